@@ -1,0 +1,77 @@
+"""Exponential weights, which the literature also calls Hedge."""
+
+import math
+
+import numpy as np
+
+from olgame import HedgeLearner, Summary, Vector, compiled, state
+from olgame.numerics import add, softmin
+
+
+@compiled
+class EWA(HedgeLearner):
+    """Exponential weights: play each action in proportion to exp(-eta * its total loss).
+
+    Guarantee, for any eta > 0: regret <= ln(n) / eta + eta T / 8, and loss <= (ln n + eta L*) / (1 - e^-eta),
+    where L* is the best action's loss. With square loss and eta <= 1/2, regret <= ln(n) / eta.
+
+    Parameters
+    ----------
+    eta
+        The rate, in (0, inf]. By default sqrt(8 ln(n) / T), for a regret of at most sqrt(T ln(n) / 2);
+        with square loss it is 1/2, wherever that promises less.
+
+    Examples
+    --------
+    >>> import olgame as og
+    >>> live = EWA(eta=math.log(2)).start(og.HedgeGame(n=2, horizon=4))
+    >>> live.update([1, 0])
+    >>> live.act().round(4).tolist()
+    [0.3333, 0.6667]
+
+    References
+    ----------
+    Abernethy, lecture 7, "Exponential Weights Algorithm and Perceptron": Algorithm 4 and Theorem 7.7.
+    """
+
+    eta: float | None = None
+    rate: float = state()
+    totals: Vector = state()
+    weights: Vector = state()
+
+    def validate(self) -> None:
+        self.require(self.eta is None or self.eta > 0, "eta must be above 0")
+
+    def tuned_rate(self) -> float:
+        rate = math.sqrt(8 * math.log(self.game.n) / self.game.horizon)
+        # The bounds are 2 ln(n) / rate at this rate, and ln(n) / rate at the loss's own.
+        return self.game.exp_concavity if 2 * self.game.exp_concavity > rate else rate
+
+    def reset(self) -> None:
+        self.rate = self.tuned_rate() if self.eta is None else self.eta
+        self.totals = np.zeros(self.game.n)
+        self.weights = np.zeros(self.game.n)
+
+    def act(self) -> Vector:
+        return softmin(self.totals, self.rate, self.weights)
+
+    def act_without(self, absent: Vector) -> Vector:
+        for i in range(len(absent)):
+            self.weights[i] = np.inf if absent[i] else self.totals[i]
+        return softmin(self.weights, self.rate, self.weights)
+
+    def update(self, losses: Vector) -> None:
+        add(self.totals, losses)
+
+    def guarantee(self) -> float:
+        if self.game.n == 1:
+            return 0.0
+        mixing = 0.0 if self.rate <= self.game.exp_concavity else self.rate * self.game.horizon / 8
+        return math.log(self.game.n) / self.rate + mixing
+
+    def bound(self, summary: Summary) -> float:
+        if summary.n == 1:
+            return 0.0
+        best = summary.best_loss
+        small_loss = (math.log(summary.n) + (self.rate * best if best else 0.0)) / -math.expm1(-self.rate) - best
+        return min(self.guarantee(), small_loss)

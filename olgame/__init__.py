@@ -1,0 +1,50 @@
+"""Online learners against adversaries: regret, worst cases and proven bounds."""
+
+from olgame import numerics
+from olgame.arrays import Indices, Matrix, Vector
+from olgame.engine import Match, play
+from olgame.errors import BadInput, CompileError, IllegalMove, OlgameError
+from olgame.games import ExpertsGame, Game, HedgeGame, LinearGame, Pinball, Summary
+from olgame.players import (
+    Adversary,
+    ExpertsAdversary,
+    ExpertsLearner,
+    HedgeAdversary,
+    HedgeLearner,
+    Learner,
+    LinearAdversary,
+    LinearLearner,
+    Player,
+    compiled,
+    state,
+)
+
+__all__ = [
+    "Adversary",
+    "BadInput",
+    "CompileError",
+    "ExpertsAdversary",
+    "ExpertsGame",
+    "ExpertsLearner",
+    "Game",
+    "HedgeAdversary",
+    "HedgeGame",
+    "HedgeLearner",
+    "IllegalMove",
+    "Indices",
+    "Learner",
+    "LinearAdversary",
+    "LinearGame",
+    "LinearLearner",
+    "Match",
+    "Matrix",
+    "OlgameError",
+    "Pinball",
+    "Player",
+    "Summary",
+    "Vector",
+    "compiled",
+    "numerics",
+    "play",
+    "state",
+]

@@ -1,0 +1,166 @@
+"""One match, and its result."""
+
+import numbers
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from olgame.arrays import Indices, Vector
+from olgame.engine.verdicts import rounding
+from olgame.errors import BadInput
+from olgame.games import Game, Summary
+from olgame.players import Adversary, Learner
+from olgame.players.table import Table, checked_seed
+from olgame.progress import Progress
+
+_SLICE = 0.05  # seconds in compiled code between chances to answer Ctrl-C
+
+
+@dataclass(repr=False)
+class Match:
+    """A finished match. It also has the figures of its `summary`, and the moves if they were recorded."""
+
+    game: Game
+    learner: str
+    adversary: str
+    seed: int
+    repeat: int
+    summary: Summary
+    compiled: bool
+    """Whether both players ran as native code."""
+    curve: Vector
+    """The regret after each of `curve_rounds`: every round, or 1000 evenly spaced ones."""
+    curve_rounds: Indices
+    bound: float | None = None
+    """The learner's proven bound on this match's regret, or None where its theorem does not apply."""
+    bound_kind: str | None = None
+    """Whether the bound holds "always", "expected" or with "high_probability"."""
+    mixture_regret: float | None = None
+    """The regret to the mixture of the learner's second goal, if it has one."""
+    mixture_bound: float | None = None
+    moves: dict[str, Any] = field(default_factory=dict)
+    """The recorded moves by name. Row t holds round t + 1, so its weights were played before its losses."""
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and "moves" in vars(self):
+            if name in self.moves:
+                return self.moves[name]
+            if hasattr(self.summary, name):
+                return getattr(self.summary, name)
+            if not self.moves and name in ("weights", *self.game.board.rows, *self.game.board.columns):
+                raise AttributeError(f"this match has no {name}: play it with record=True")
+        raise AttributeError(f"a match has no attribute {name!r}")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.moves, *(name for name in dir(self.summary) if name[0] != "_")]
+
+    def __repr__(self) -> str:
+        bound = "no bound" if self.bound is None else f"bound {self.bound:.6g}"
+        kind = f" ({self.bound_kind})" if self.bound_kind not in (None, "always") else ""
+        alarm = ", BOUND BROKEN" * self.broken
+        return f"<{self.learner} against {self.adversary}: regret {self.regret:.6g}, {bound}{kind}{alarm}>"
+
+    @property
+    def regret(self) -> float:
+        """The learner's loss minus the best action's. It can be negative."""
+        return self.summary.regret
+
+    @property
+    def loss(self) -> float:
+        """The learner's total loss."""
+        return self.summary.loss
+
+    def regret_to(self, mixture: Any) -> float:
+        """The learner's loss minus that of a fixed distribution over the actions."""
+        return self.summary.regret_to(mixture)
+
+    @property
+    def broken(self) -> bool:
+        """Whether a bound that should always hold failed. The other kinds are judged over repeats."""
+        goals = (self.regret, self.bound), (self.mixture_regret, self.mixture_bound)
+        return self.bound_kind == "always" and any(
+            regret is not None and bound is not None
+            and regret > bound + rounding(self.summary.horizon, self.loss, regret)
+            for regret, bound in goals
+        )  # fmt: skip
+
+
+def play(
+    game: Game, learner: Learner, adversary: Adversary, *, seed: int = 0, repeat: int = 0, record: bool = False
+) -> Match:
+    """Play one match. Its draws depend on `seed` and `repeat` alone. `record=True` keeps every move.
+
+    >>> from olgame import HedgeGame
+    >>> from olgame.adversaries import Oscillating
+    >>> from olgame.agents import RWM
+    >>> play(HedgeGame(n=2, horizon=1000), RWM(), Oscillating())
+    <RWM against Oscillating: regret 2.32699, bound 39.5602>
+    """
+    seed, repeat = checked_seed("seed", seed), checked_seed("repeat", repeat)
+    if learner is None or adversary is None:
+        raise BadInput("a match needs a learner and an adversary, not None")
+    with Progress("Playing", getattr(game, "horizon", 1)) as progress:
+        table = Table(game, learner, adversary)
+        table.board.keep_curve()
+        if record:
+            table.board.keep_moves()
+        table.start(seed, repeat)
+        run(table, progress.advance)
+        return finish(table, seed, repeat)
+
+
+def run(table: Table, advance: Callable[[int], None], stop: int | None = None) -> None:
+    """Play on to round `stop`, or to the end, in slices. `advance` is told each slice's rounds."""
+    done, stop, rounds = table.board.t, table.game.horizon if stop is None else stop, 128
+    while done < stop:
+        rounds, began = min(rounds, stop - done), time.perf_counter()
+        table.play(done + rounds)
+        done += rounds
+        advance(rounds)
+        rounds = max(1, int(rounds * min(64.0, _SLICE / (time.perf_counter() - began + 1e-9))))
+
+
+def finish(table: Table, seed: int, repeat: int) -> Match:
+    """The result of the match on the table, held against the learner's theorems."""
+    board = table.board
+    summary = board.summary()
+    match = Match(
+        table.game, board.learner.name, board.nature.name, seed, repeat, summary, table.is_compiled,
+        curve=board.curve[: board.marked].copy() if board.marked else np.zeros(0),
+        curve_rounds=board.marks[: board.marked],
+        moves=board.moves() if board.recording else {},
+    )  # fmt: skip
+    match.bound, match.bound_kind, match.mixture_regret, match.mixture_bound = theorems(table, summary)
+    return match
+
+
+def theorems(table: Table, summary: Summary) -> tuple[float | None, str | None, float | None, float | None]:
+    """The learner's bound and its kind, then its regret to its own mixture and the bound on that."""
+    if table.learner is None or not table.board.theorems_apply():
+        return None, None, None, None
+    learner = table.learner.running
+    try:
+        bound, goal = _as_bound(learner.bound(summary)), learner.second_goal()
+        second = (None, None) if goal is None else (summary.regret_to(goal[0]), _as_bound(goal[1]))
+    except Exception as error:
+        error.add_note(f"raised by the bound of {table.board.learner.name}")
+        raise
+    kind = learner.bound_kind
+    if kind != "always" and kind not in ("expected", "high_probability"):
+        raise BadInput(f"bound_kind must be 'always', 'expected' or 'high_probability', not {kind!r}")
+    if table.board.samples():
+        if kind == "high_probability":  # the draws add a risk that it does not cover
+            return None, None, second[0], None
+        kind = "expected"
+    return bound, None if bound is None and goal is None else kind, *second
+
+
+def _as_bound(value: Any) -> float | None:
+    if value is None:
+        return None
+    if not (type(value) is float or isinstance(value, numbers.Real)) or value != value:
+        raise BadInput(f"a bound must be a number or None, not {value!r}")
+    return None if value == np.inf else float(value)

@@ -1,0 +1,34 @@
+"""When a bound counts as broken. An alarm must never be false, so each test allows for chance and rounding."""
+
+import math
+import sys
+from collections.abc import Sequence
+
+import numpy as np
+
+ALARM_RATE = 0.001
+MIN_REPEATS = 20  # fewer cannot support a 99.9% test of a mean
+
+
+def rounding(horizon: int, loss: float, regret: float) -> float:
+    """The most by which adding up a match's losses in float64 can misstate its regret."""
+    return 1e-9 + sys.float_info.epsilon * (horizon + 64) * (abs(loss) + abs(regret))
+
+
+def broken_over_repeats(kind: str, excesses: Sequence[float], risk: float) -> bool:
+    """Judge a bound of any kind from each repeat's regret minus its bound, less the rounding."""
+    excess = np.asarray(excesses, dtype=float)
+    over = int((excess > 0).sum())
+    if kind == "always" or not over:
+        return over > 0
+    from scipy import stats
+
+    if kind == "high_probability":
+        return bool(stats.binom.sf(over - 1, len(excess), risk) < ALARM_RATE)
+    if len(excess) < MIN_REPEATS:
+        return False
+    # A rare, very good match can balance many slightly bad ones, and a short run may hold none, which a
+    # t-test cannot know. So one is imagined, as far below the bound as the worst is above it.
+    excess = np.append(excess, -np.abs(excess).max())
+    error = excess.std(ddof=1) / math.sqrt(len(excess))
+    return bool(excess.mean() > stats.t.ppf(1 - ALARM_RATE, len(excess) - 1) * error)

@@ -1,0 +1,176 @@
+"""A match in progress. Every interface plays by calling a board, so the rules exist once."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from olgame import native
+from olgame.arrays import Indices, Matrix, Vector
+from olgame.errors import BadInput, IllegalMove
+from olgame.games import fouls
+from olgame.games.seat import CLEAR, RESET, Seat
+from olgame.games.summary import Summary
+from olgame.native import Record, Stream, exported
+from olgame.numerics import assign, fill, least
+
+MAX_RECORDED_BYTES = 4 * 2**30
+CURVE_POINTS = 1000
+
+
+class Board(Record):
+    """A round is a fixed order of turns. Subclasses say what each turn does."""
+
+    # The names of the moves that `record` keeps: the rows of `first` and `second`, the columns of `numbers`.
+    rows: ClassVar[tuple[str, str]]
+    columns: ClassVar[tuple[str, ...]] = ()
+
+    learner: Seat
+    nature: Seat
+    rng: Stream  # the game's own draws
+    t: int
+    turn: int
+    loss: float
+    totals: Vector
+
+    marks: Indices  # the rounds after which the curve takes a point, and then -1
+    curve: Vector
+    marked: int
+
+    recording: bool
+    first: Matrix
+    second: Matrix
+    numbers: Matrix
+
+    def __init__(self, game: Any, learner: Seat, nature: Seat) -> None:
+        super().__init__(learner=learner, nature=nature, rng=native.new_generator())
+        self.game = game
+        self.totals = np.zeros(game.width)
+        self.marks = np.array([-1])
+
+    def keep_curve(self, points: int = CURVE_POINTS) -> None:
+        horizon = self.game.horizon
+        count = min(points, horizon)
+        self.marks = np.append(np.arange(1, count + 1) * horizon // count, -1)
+        self.curve = np.zeros(count)
+
+    def keep_moves(self, tables: int = 2) -> None:
+        horizon, width = self.game.horizon, self.game.width
+        size = 8 * horizon * (tables * width + len(self.columns))
+        if size > MAX_RECORDED_BYTES:
+            raise BadInput(
+                f"recording every move of {self.game!r} needs {size / 2**30:,.1f} GiB, and the limit is "
+                f"{MAX_RECORDED_BYTES // 2**30} GiB; play a smaller game, or play without recording"
+            )
+        self.recording = True
+        self.first, self.second = np.zeros((horizon, width)), np.zeros((horizon, width))
+        self.numbers = np.zeros((horizon, len(self.columns)))
+
+    def moves(self) -> dict[str, Any]:
+        """The recorded moves by name. Row t belongs to round t + 1."""
+        rows = zip(self.rows, (self.first, self.second), strict=True)
+        return {name: kept[: self.t] for name, kept in (*rows, *zip(self.columns, self.numbers.T, strict=True))}
+
+    def summary(self) -> Summary:
+        return Summary(len(self.totals), self.t, self.loss, self.best_loss(), self.totals.copy())
+
+    def theorems_apply(self) -> bool:
+        """Whether the learner met the game that its theorems are about."""
+        return True
+
+    def samples(self) -> bool:
+        """Whether the learner pays for a draw from its weights, so that a sure bound becomes an expected one."""
+        return False
+
+    def seats(self) -> list[Seat]:
+        return [*self.learner.family, *self.nature.family]
+
+    def blame(self, error: BaseException) -> BaseException:
+        """The error to raise for one that came out of this board, naming the player behind it."""
+        return blame(error, self.seats(), self.t + 1)
+
+    # All that follows is compiled.
+
+    @exported(nogil=True)
+    def start(self, seed: int, repeat: int) -> None:
+        self.clear(seed, repeat)
+        self.open()
+
+    @exported()
+    def clear(self, seed: int, repeat: int) -> None:
+        native.reseed(self.learner.rng, seed, repeat, 0)
+        native.reseed(self.nature.rng, seed, repeat, 1)
+        native.reseed(self.rng, seed, repeat, 2)
+        self.t = self.turn = self.marked = 0
+        self.loss = 0.0
+        fill(self.totals, 0.0)
+        fill(self.nature.totals, 0.0)
+        self.learner.tell_family(CLEAR)
+        self.nature.tell_family(CLEAR)
+
+    @exported()
+    def open(self) -> None:
+        self.learner.tell_family(RESET)
+        self.nature.tell_family(RESET)
+        self.set_up()
+
+    def set_up(self) -> None:
+        """Whatever the game does once the players are ready."""
+
+    @exported(nogil=True)
+    def play(self, stop: int) -> None:
+        """Take a turn, and go on until round `stop` is over or it is the turn of an empty seat."""
+        while True:
+            self.take_turn()
+            if self.t >= stop or self.mover().is_empty():
+                break
+
+    if TYPE_CHECKING:
+
+        def take_turn(self) -> None:
+            """Ask the mover, judge its move, and pass the turn on. An illegal move changes nothing."""
+
+    def mover(self) -> Seat:
+        return self.learner if self.turn == 0 else self.nature
+
+    @exported()
+    def best_loss(self) -> float:
+        return self.comparator_loss()
+
+    def comparator_loss(self) -> float:
+        return least(self.totals)
+
+    @exported()
+    def anyone_drew(self) -> bool:
+        drew = native.has_drawn
+        return drew(self.learner.rng) or drew(self.nature.rng) or drew(self.rng)
+
+    def charge(self, losses: Vector) -> None:
+        totals, told = self.totals, self.nature.totals
+        for i in range(len(totals)):
+            told[i] = totals[i] = totals[i] + losses[i]
+
+    def keep(self, first: Vector, second: Vector) -> None:
+        assign(self.first[self.t], first)
+        assign(self.second[self.t], second)
+
+    def end_round(self) -> None:
+        self.learner.reply()
+        self.t += 1
+        self.turn = 0
+        if self.t == self.marks[self.marked]:
+            self.curve[self.marked] = self.loss - self.comparator_loss()
+            self.marked += 1
+
+
+def blame(error: BaseException, seats: list[Seat], round_: int) -> BaseException:
+    """Turn a foul into an `IllegalMove`; add to any other error a note of who raised it."""
+    fouled = [seat for seat in seats if seat.fouled]
+    busy = [seat for seat in seats if seat.busy]
+    for seat in seats:
+        seat.fouled = seat.busy = False
+    if isinstance(error, fouls.Foul) and fouled:
+        seat = fouled[0]
+        return IllegalMove(fouls.accusation(seat.name, seat.rule, seat.index, seat.value, round_))
+    if isinstance(error, Exception) and busy:
+        error.add_note(f"raised by {busy[0].name} in round {round_}")
+    return error

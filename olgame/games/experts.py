@@ -1,0 +1,197 @@
+"""Prediction with expert advice."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from olgame.arrays import Matrix, Vector
+from olgame.games import fouls
+from olgame.games.base import Game
+from olgame.games.board import Board
+from olgame.games.losses import Loss, as_loss
+from olgame.games.seat import EXTRA, MOVE, Facts, Seat
+from olgame.numerics import assign, dot, normalise, total
+
+
+class ExpertsBoard(Board):
+    """A learner that `weighs` plays the Hedge game on the experts' losses, and predicts the weighted mean.
+
+    Where nature `abstains`, NaN is an expert without a forecast, which is charged the learner's loss.
+    """
+
+    rows = ("advice", "losses")
+    columns = ("predictions", "outcomes")
+
+    scorer: Seat  # shown the advice, then the prediction
+    absent: Vector  # 1 for each expert without a forecast this round
+    absences: int
+    ever_absent: bool
+    weights: Matrix
+
+    def __init__(self, game: "ExpertsGame", learner: Seat, nature: Seat) -> None:
+        super().__init__(game, learner, nature)
+        self.scorer = game.scoring.scorer(game.n + 1)
+        self.absent = np.zeros(game.n)
+
+    def keep_moves(self, tables: int = 3) -> None:
+        super().keep_moves(tables)
+        self.weights = np.zeros_like(self.first)
+
+    def moves(self) -> dict[str, Any]:
+        return super().moves() | ({"weights": self.weights[: self.t]} if self.learner.weighs else {})
+
+    def theorems_apply(self) -> bool:
+        # Weights that are renormalised pay no more than they would in the Hedge game, by convexity.
+        return self.learner.weighs or self.learner.abstains or not self.ever_absent
+
+    def seats(self) -> list[Seat]:
+        return [self.scorer, *super().seats()]
+
+    def set_up(self) -> None:
+        self.ever_absent = False
+
+    def mover(self) -> Seat:
+        return self.learner if self.turn == 1 else self.nature
+
+    def take_turn(self) -> None:
+        if self.turn == 0:
+            self.advise()
+        elif self.turn == 1:
+            self.predict()
+        else:
+            self.settle()
+
+    def advise(self) -> None:
+        self.nature.call(MOVE)
+        self.absences = 0
+        if self.nature.abstains:
+            self.note_absences()
+        self.nature.check_move(fouls.ADVICE, 0.0, 1.0)
+        self.turn = 1
+
+    def note_absences(self) -> None:
+        """Mark the absent experts, and give them the others' mean, so that arithmetic meets no NaN."""
+        advice, absent = self.nature.move, self.absent
+        count, mass = 0, 0.0
+        for i in range(len(advice)):
+            absent[i] = math.isnan(advice[i])
+            count += math.isnan(advice[i])
+        if 0 < count < len(advice):  # with no forecast at all, the NaN stays and is illegal
+            self.absences, self.ever_absent = count, True
+            for i in range(len(advice)):
+                mass += 0.0 if absent[i] else min(max(advice[i], 0.0), 1.0)
+            self.fill_absent(advice, mass / (len(advice) - count))
+
+    def fill_absent(self, values: Vector, value: float) -> None:
+        if self.absences:
+            for i in range(len(self.absent)):
+                if self.absent[i]:
+                    values[i] = value
+
+    def predict(self) -> None:
+        learner, advice = self.learner, self.nature.move
+        if learner.weighs:
+            learner.call(MOVE)
+            mass = learner.check_weights()
+            if self.absences:
+                self.leave_out_absent()
+                mass = 1.0
+            learner.answer = min(dot(learner.move, advice) / mass, 1.0)
+        else:
+            assign(learner.shown, advice)
+            if learner.abstains:
+                self.fill_absent(learner.shown, np.nan)
+            learner.call(MOVE)
+            learner.check_answer(fouls.PREDICTION)
+        self.turn = 2
+
+    def leave_out_absent(self) -> None:
+        learner = self.learner
+        if learner.has_extra:  # only the learner can tell apart weights that have underflowed
+            assign(learner.shown, self.absent)
+            learner.call(EXTRA)
+            learner.check_weights()
+        weights = learner.move
+        self.fill_absent(weights, 0.0)
+        if total(weights) == 0:
+            for i in range(len(weights)):
+                weights[i] = 1 - self.absent[i]
+        normalise(weights)
+
+    def settle(self) -> None:
+        learner, nature, scorer = self.learner, self.nature, self.scorer
+        advice, prediction, n = nature.move, learner.answer, len(nature.move)
+        assign(nature.shown, advice)
+        nature.given = prediction
+        nature.reply()
+        nature.check_answer(fouls.OUTCOME)
+
+        assign(scorer.shown[:n], advice)
+        self.fill_absent(scorer.shown, prediction)
+        scorer.shown[n], scorer.given = prediction, nature.answer
+        scorer.call(MOVE)
+        scorer.check_move(fouls.PAYMENT, 0.0, 1.0)
+        losses = scorer.move[:n]
+        self.loss += scorer.move[n]
+        self.charge(losses)
+
+        if self.recording:
+            self.keep(advice, losses)
+            self.fill_absent(self.first[self.t], np.nan)
+            assign(self.weights[self.t], learner.move)
+            self.numbers[self.t, 0], self.numbers[self.t, 1] = prediction, nature.answer
+        assign(learner.shown, losses if learner.weighs else scorer.shown[:n])
+        learner.given = nature.answer
+        self.end_round()
+
+
+@dataclass(frozen=True, repr=False)
+class ExpertsGame(Game):
+    """Each round `n` experts advise, the learner predicts, and nature reveals the outcome, all in [0, 1].
+
+    `loss` is "square", "absolute", "pinball" (the median), `Pinball(quantile)`, or a function of
+    `(prediction, outcome)` that is convex in the prediction and lies in [0, 1].
+    """
+
+    n: int
+    horizon: int
+    loss: str | Loss | Callable[[float, float], float] = "square"
+
+    kind: ClassVar[str] = "experts"
+    board: ClassVar[type[Board]] = ExpertsBoard
+    sample: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _ = self.scoring  # a bad loss is refused now
+
+    def __repr__(self) -> str:
+        loss = self.loss if isinstance(self.loss, str) else self.scoring
+        return f"ExpertsGame(n={self.n}, horizon={self.horizon}, loss={loss!r})"
+
+    @functools.cached_property
+    def scoring(self) -> Loss:
+        return as_loss(self.loss)
+
+    @property
+    def width(self) -> int:
+        return self.n
+
+    @property
+    def exp_concavity(self) -> float:
+        """A rate at which exp(-rate * loss) is concave in the prediction, or 0 if none is known."""
+        return self.scoring.exp_concavity
+
+    def pay(self, prediction: float, outcome: float) -> float:
+        """The loss of a prediction."""
+        return float(self.scoring.value(prediction, outcome))
+
+    def facts(self) -> Facts:
+        facts = super().facts()
+        facts.exp_concavity = self.exp_concavity
+        facts.has_scorer, facts.scorer = True, self.scoring.scorer(1)
+        return facts

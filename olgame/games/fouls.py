@@ -1,0 +1,39 @@
+"""What makes a move illegal, and how that is put to the user."""
+
+from olgame.native import NOT_NUMBERS
+
+# How far from 1 the weights may sum, so that float32 passes. The learner pays by their shares.
+SUM_TOLERANCE = 1e-6
+# Beyond this a coordinate's square could overflow.
+MAX_COORDINATE = 1e150
+
+ROW, NUMBER, PASSED, WEIGHT, SUM, LOSS, ADVICE, PREDICTION, OUTCOME, PAYMENT = range(10)
+PAIR, COORDINATE, LABEL, SEPARATOR = range(10, 14)
+
+_TEXTS = {
+    ROW: "played {count} {when}; this move must be a row of {index} numbers",
+    NUMBER: "played something other than one number {when}",
+    WEIGHT: "played weight {value} for action {index} {when}; weights must lie in [0, 1]",
+    SUM: "played weights that sum to {value} {when}; they must sum to 1",
+    LOSS: "played loss {value} for action {index} {when}; losses must lie in [0, 1]",
+    ADVICE: "played advice {value} for expert {index} {when}; advice must lie in [0, 1]",
+    PREDICTION: "played prediction {value} {when}; a prediction must lie in [0, 1]",
+    OUTCOME: "played outcome {value} {when}; an outcome must lie in [0, 1]",
+    PAYMENT: "gave {value} {when}; a loss must lie in [0, 1]",
+    PAIR: "played something other than a pair {when}; this move must be (point, label)",
+    COORDINATE: "played {value} for coordinate {index} {when}; coordinates must be finite, and below 1e150",
+    LABEL: "played label {value:g} {when}; a label must be -1 or +1",
+    SEPARATOR: "declared a separator of length {value}; it must be finite and not zero",
+    PASSED: "was given {count} {when}; it needs a row of {index} numbers",
+}
+
+
+class Foul(Exception):
+    """Raised by the rules, which leave the details in the seat: compiled code cannot format a message."""
+
+
+def accusation(who: str, rule: int, index: int, value: float, round_: int) -> str:
+    count = "something other than a row of numbers"
+    if value != NOT_NUMBERS:
+        count = f"{value:.0f} number{'s' * (value != 1)}"
+    return f"{who} " + _TEXTS[rule].format(index=index, value=value, count=count, when=f"in round {round_}")

@@ -1,0 +1,88 @@
+"""The Hedge game."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from olgame.errors import BadInput
+from olgame.games import fouls
+from olgame.games.base import Game
+from olgame.games.board import Board
+from olgame.games.seat import MOVE, Facts, Seat
+from olgame.numerics import assign, dot, pick
+
+
+class HedgeBoard(Board):
+    rows = ("weights", "losses")
+    columns = ("actions",)
+
+    sample: bool
+    mass: float
+    action: int
+
+    def __init__(self, game: "HedgeGame", learner: Seat, nature: Seat) -> None:
+        super().__init__(game, learner, nature)
+        self.sample = game.sample
+
+    def moves(self) -> dict[str, Any]:
+        moves = super().moves()
+        actions = moves.pop("actions")
+        return moves | {"actions": actions.astype(np.int64)} if self.sample else moves
+
+    def samples(self) -> bool:
+        return self.sample
+
+    def take_turn(self) -> None:
+        learner, nature = self.learner, self.nature
+        weights, losses = learner.move, nature.move
+        if self.turn == 0:
+            learner.call(MOVE)
+            self.mass = learner.check_weights()
+            assign(nature.shown, weights)
+            self.turn = 1
+            return
+        nature.reply()
+        nature.check_move(fouls.LOSS, 0.0, 1.0)
+        if self.sample:  # drawn after nature has moved, so nature cannot see it
+            self.action = pick(weights, self.rng.random() * self.mass)
+            self.loss += losses[self.action]
+        else:
+            self.loss += dot(weights, losses) / self.mass
+        self.charge(losses)
+        if self.recording:
+            self.keep(weights, losses)
+            self.numbers[self.t, 0] = self.action
+        assign(learner.shown, losses)
+        self.end_round()
+
+
+@dataclass(frozen=True, repr=False)
+class HedgeGame(Game):
+    """Each round the learner spreads its weight over `n` actions, then nature sets their losses in [0, 1].
+
+    The learner pays the weighted mean of the losses or, with `sample=True`, the loss of one action drawn
+    from its weights. Nature sees the weights, never the draw.
+    """
+
+    n: int
+    horizon: int
+    sample: bool = False
+
+    kind: ClassVar[str] = "hedge"
+    board: ClassVar[type[Board]] = HedgeBoard
+    exp_concavity: ClassVar[float] = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.sample, bool | np.bool_):
+            raise BadInput(f"HedgeGame's sample must be True or False, not {self.sample!r}")
+
+    @property
+    def width(self) -> int:
+        return self.n
+
+    def facts(self) -> Facts:
+        facts = super().facts()
+        facts.sample = self.sample
+        return facts

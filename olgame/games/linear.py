@@ -1,0 +1,110 @@
+"""Linear prediction."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from olgame.arrays import Vector
+from olgame.games import fouls
+from olgame.games.base import Game
+from olgame.games.board import Board
+from olgame.games.seat import EXTRA, MOVE, Seat
+from olgame.games.summary import Summary
+from olgame.numerics import assign, dot, fill
+
+
+class LinearBoard(Board):
+    rows = ("weights", "points")
+    columns = ("labels", "predictions")
+
+    declared: bool
+    separator: Vector
+    separator_mistakes: int
+    updates: int
+    least_score: float
+    largest_square: float
+
+    def __init__(self, game: "LinearGame", learner: Seat, nature: Seat) -> None:
+        super().__init__(game, learner, nature)
+        self.separator = np.zeros(game.dim)
+
+    def summary(self) -> Summary:
+        summary = Summary(len(self.separator), self.t, self.loss, self.best_loss())
+        summary.mistakes, summary.updates = int(self.loss), self.updates
+        summary.radius = math.sqrt(self.largest_square)
+        if self.declared:
+            summary.separator = self.separator.copy()
+            summary.margin = self.least_score / math.sqrt(self.separator @ self.separator)
+        return summary
+
+    def set_up(self) -> None:
+        nature = self.nature
+        self.separator_mistakes = self.updates = 0
+        self.least_score, self.largest_square = np.inf, 0.0
+        nature.answer = 0.0
+        if nature.has_extra:
+            nature.call(EXTRA)
+        self.declared = nature.answer != 0
+        if self.declared:
+            length = math.sqrt(dot(nature.move, nature.move))
+            if not 0 < length < np.inf:
+                nature.refuse(fouls.SEPARATOR, 0, length)
+            assign(self.separator, nature.move)
+        fill(nature.move, 0.0)  # the separator stays hidden
+
+    def comparator_loss(self) -> float:
+        return float(self.separator_mistakes)
+
+    def take_turn(self) -> None:
+        learner, nature = self.learner, self.nature
+        w, x = learner.move, nature.move
+        if self.turn == 0:
+            learner.call(MOVE)
+            learner.check_move(fouls.COORDINATE, -fouls.MAX_COORDINATE, fouls.MAX_COORDINATE)
+            assign(nature.shown, w)
+            self.turn = 1
+            return
+        nature.reply()
+        nature.check_move(fouls.COORDINATE, -fouls.MAX_COORDINATE, fouls.MAX_COORDINATE)
+        y = nature.answer
+        if abs(y) != 1:
+            nature.refuse(fouls.LABEL, 0, y)
+        score = dot(w, x)
+        self.loss += sign(score) != y
+        self.updates += y * score <= 0
+        self.largest_square = max(self.largest_square, dot(x, x))
+        if self.declared:
+            ideal = dot(self.separator, x)
+            self.separator_mistakes += sign(ideal) != y
+            self.least_score = min(self.least_score, y * ideal)
+        if self.recording:
+            self.keep(w, x)
+            self.numbers[self.t, 0], self.numbers[self.t, 1] = y, sign(score)
+        assign(learner.shown, x)
+        learner.given = y
+        self.end_round()
+
+
+def sign(score: float) -> float:
+    """The lecture's sign: a tie predicts +1."""
+    return 1.0 if score >= 0 else -1.0
+
+
+@dataclass(frozen=True, repr=False)
+class LinearGame(Game):
+    """Each round the learner picks w, then nature picks a point x and a label y, which is -1 or +1.
+
+    The learner predicts the sign of w.x, with +1 on a tie, and pays 1 for a mistake.
+    """
+
+    dim: int
+    horizon: int
+
+    kind: ClassVar[str] = "linear"
+    board: ClassVar[type[Board]] = LinearBoard
+
+    @property
+    def width(self) -> int:
+        return self.dim

@@ -1,0 +1,121 @@
+"""The losses of the experts game."""
+
+import functools
+import numbers
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from olgame import native
+from olgame.errors import BadInput
+from olgame.games.seat import Seat
+
+_GRID = np.linspace(0, 1, 33)
+
+
+class Loss:
+    """A function of a prediction and an outcome, with values in [0, 1], convex in the prediction."""
+
+    # A rate at which exp(-rate * loss) is concave in the prediction, or 0 if none is known.
+    exp_concavity = 0.0
+
+    def value(self, prediction: float, outcome: float) -> float:
+        raise NotImplementedError
+
+    def scorer(self, width: int) -> Seat:
+        """A seat whose move is the loss of each prediction that it is shown."""
+        seat = Seat(f"the loss {self!r}", width)
+        self.sit(seat)
+        return seat
+
+    def sit(self, seat: Seat) -> None:
+        constants = vars(self)
+        seat.player = native.record_class(type(self), {}, constants, (_score,))()  # type: ignore[assignment]
+        seat.entry = native.Entry(_score, seat.name, seat.player, Seat)
+
+
+def _score(loss: Any, seat: Seat, operation: int) -> None:
+    predictions, losses, outcome = seat.shown, seat.move, seat.given
+    for i in range(len(losses)):
+        losses[i] = loss.value(predictions[i], outcome)
+
+
+@dataclass(frozen=True)
+class Square(Loss):
+    exp_concavity = 0.5
+
+    def value(self, prediction: float, outcome: float) -> float:
+        return (prediction - outcome) * (prediction - outcome)
+
+
+@dataclass(frozen=True)
+class Absolute(Loss):
+    def value(self, prediction: float, outcome: float) -> float:
+        return abs(prediction - outcome)
+
+
+@dataclass(frozen=True)
+class Pinball(Loss):
+    """The loss that a forecast of the given quantile minimises."""
+
+    quantile: float = 0.5
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.quantile, numbers.Real) and 0 < self.quantile < 1):
+            raise BadInput(f"Pinball's quantile must lie strictly between 0 and 1, not {self.quantile!r}")
+
+    def value(self, prediction: float, outcome: float) -> float:
+        return (self.quantile - (outcome < prediction)) * (outcome - prediction)
+
+
+@dataclass(frozen=True, repr=False)
+class Custom(Loss):
+    """The user's own function, plain or compiled."""
+
+    function: Callable[[float, float], float]
+
+    def __repr__(self) -> str:
+        return getattr(self.function, "__name__", None) or repr(self.function)
+
+    def value(self, prediction: float, outcome: float) -> float:
+        return self.function(prediction, outcome)
+
+    def sit(self, seat: Seat) -> None:
+        if hasattr(self.function, "py_func"):
+            super().sit(seat)
+        else:
+            seat.call_back(functools.partial(_score, self, seat))
+
+    def verify(self) -> None:
+        """Every theorem assumes the range and convexity, so try both on a grid."""
+        function = getattr(self.function, "py_func", self.function)
+        table = np.array([[function(p, y) for y in _GRID.tolist()] for p in _GRID.tolist()], dtype=float)
+        for i, j in np.argwhere(~((table >= 0) & (table <= 1)))[:1]:
+            raise BadInput(
+                f"the loss {self!r} gives {table[i, j]} for prediction {_GRID[i]} and outcome {_GRID[j]}; "
+                "a loss must lie in [0, 1], so scale it"
+            )
+        for i, j in np.argwhere(np.diff(table, 2, axis=0) < -1e-9)[:1]:
+            raise BadInput(
+                f"the loss {self!r} is not convex near prediction {_GRID[i + 1]}, for outcome {_GRID[j]}"
+            )
+
+
+NAMED: dict[str, Loss] = {"square": Square(), "absolute": Absolute(), "pinball": Pinball()}
+
+
+def as_loss(loss: Any) -> Loss:
+    if isinstance(loss, Loss):
+        return loss
+    if isinstance(loss, str) and loss in NAMED:
+        return NAMED[loss]
+    if not callable(loss) or isinstance(loss, type):
+        raise BadInput(
+            f"unknown loss {loss!r}; use {', '.join(map(repr, NAMED))}, Pinball(quantile), "
+            "or a function of (prediction, outcome)"
+        )
+    custom = Custom(loss)
+    custom.verify()
+    return custom

@@ -1,0 +1,58 @@
+"""What a finished match looks like to a theorem."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from olgame.arrays import Vector
+from olgame.errors import BadInput
+from olgame.games.fouls import SUM_TOLERANCE
+
+
+@dataclass(slots=True)
+class Summary:
+    """The figures of a match, which a learner's `bound` may depend on."""
+
+    n: int
+    """The number of actions or experts, or the dimension."""
+    horizon: int
+    """The number of rounds played."""
+    loss: float
+    """The learner's total loss; in the linear game, its mistakes."""
+    best_loss: float
+    """The best action's total loss; in the linear game, the declared separator's mistakes."""
+    totals: Vector = field(default_factory=lambda: np.zeros(0))
+    """Each action's total loss. Empty in the linear game."""
+    mistakes: int | None = None
+    """Linear game: the rounds with a wrong prediction."""
+    updates: int | None = None
+    """Linear game: the rounds with y w.x <= 0, which include the mistakes."""
+    radius: float | None = None
+    """Linear game: the length of the longest point."""
+    margin: float | None = None
+    """Linear game: the least y u.x / |u| of the declared separator u, if there is one."""
+    separator: Vector | None = None
+    """Linear game: the declared separator."""
+
+    @property
+    def regret(self) -> float:
+        """The learner's loss minus the best action's. It can be negative."""
+        return self.loss - self.best_loss
+
+    def regret_to(self, mixture: Any) -> float:
+        """The learner's loss minus that of a fixed distribution over the actions."""
+        if not len(self.totals):
+            raise BadInput("the linear game has no actions to mix")
+        return self.loss - float(distribution("the mixture", mixture, self.n) @ self.totals)
+
+
+def distribution(name: str, values: Any, n: int | None = None) -> Vector:
+    """`values` as weights over n actions, or an error that says why they are not."""
+    weights = np.asarray(values, dtype=float)
+    if weights.ndim != 1 or len(weights) != (n or len(weights)):
+        raise BadInput(f"{name} needs one weight for each of the {n or 'n'} actions, not shape {weights.shape}")
+    mass = weights.sum()
+    if not (abs(mass - 1) <= SUM_TOLERANCE and weights.min() >= 0):
+        raise BadInput(f"{name} must be non-negative and sum to 1, not {weights}")
+    return weights / mass

@@ -1,0 +1,72 @@
+"""Calls through a function pointer, so that code which was compiled separately can meet.
+
+An entry is a function `(target, port, operation) -> None` of two records and an integer. It may raise.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from olgame.native.compiler import compile_outer
+from olgame.native.digest import digest
+from olgame.native.records import Record
+
+_results: dict[str, Any] = {}
+
+
+class Entry:
+    """`function`, compiled for the classes of two records."""
+
+    def __init__(self, function: Callable[..., None], name: str, target: Record, port: type[Record]) -> None:
+        self.function, self.name, self.target, self.port = function, name, type(target), port
+        arguments = target.struct(), port.struct(), types.int64
+        key, _, portable = digest(function, [argument.name for argument in arguments])
+        if key not in _results:
+            options = {"portable": portable and arguments[0].portable, "no_cpython_wrapper": True}
+            _results[key] = compile_outer(function, name, key, arguments, **options)
+        result = _results[key]
+        self.address: int = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+
+    def __deepcopy__(self, memo: Any) -> "Entry":
+        return self
+
+    def __reduce__(self) -> Any:
+        return Entry, (self.function, self.name, self.target(), self.port)
+
+
+@intrinsic
+def call_entry(typing_context: Any, address: Any, target: Any, port: Any, operation: Any) -> Any:
+    """Call the entry at `address`, and pass on whatever it raises."""
+    arguments = target, port, types.int64
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        convention = context.call_conv
+        entry = builder.inttoptr(values[0], convention.get_function_type(types.none, arguments).as_pointer())
+        status, _ = convention.call_function(builder, entry, types.none, arguments, values[1:])
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, *arguments), codegen
+
+
+@intrinsic
+def call_python(typing_context: Any, callback: Any, operation: Any) -> Any:
+    """Call the Python object of an `Object` field with an integer, and pass on whatever it raises."""
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        api = context.get_python_api(builder)
+        lock = api.gil_ensure()
+        argument = api.long_from_longlong(values[1])
+        result = api.call_function_objargs(builder.inttoptr(values[0], api.pyobj), [argument])
+        api.decref(argument)
+        api.decref(result)
+        api.gil_release(lock)
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, result)):
+            context.call_conv.return_exc(builder)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, types.int64), codegen

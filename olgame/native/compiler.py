@@ -1,0 +1,180 @@
+"""Compiles functions: inner ones to be inlined, outer ones to be called and cached."""
+
+import contextlib
+import contextvars
+import functools
+import pickle
+from collections.abc import Callable, Iterator
+from types import FunctionType
+from typing import Any, ClassVar, TypeVar, cast
+
+from numba import njit, types
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.dispatcher import Dispatcher
+from numba.core.ir_utils import build_definitions
+from numba.core.serialize import dumps
+from numba.core.untyped_passes import IRProcessing
+from numba.extending import typeof_impl
+
+from olgame.errors import CompileError
+from olgame.native.cache import DiskCache
+from olgame.native.diagnostics import explain
+from olgame.native.digest import digest, package_of
+from olgame.native.libraries import InnerLibrary, OuterLibrary
+
+F = TypeVar("F", bound=Callable[..., Any])
+Notice = Callable[[str], contextlib.AbstractContextManager[Any]]
+
+# Edits to a function's IR before it is typed. The modules that need one add it here.
+REWRITES: list[Callable[[Any], None]] = []
+
+_notice: contextvars.ContextVar[Notice | None] = contextvars.ContextVar("notice", default=None)
+_failures: list[tuple[FunctionType, Exception]] = []  # innermost first; guarded by the compiler's lock
+_inner: dict[tuple[Any, ...], Any] = {}
+
+
+@contextlib.contextmanager
+def when_compiling(notice: Notice) -> Iterator[None]:
+    """Within this block, each compilation runs inside `notice(name)`. Cache hits do not."""
+    token = _notice.set(notice)
+    try:
+        yield
+    finally:
+        _notice.reset(token)
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _Rewrite(FunctionPass):
+    _name = "olgame_rewrites"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for rewrite in REWRITES:
+            rewrite(state)
+            state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+        return True
+
+
+class _Pipeline(CompilerBase):
+    library: ClassVar[type] = InnerLibrary
+
+    def define_pipelines(self) -> list[Any]:
+        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(_Rewrite, IRProcessing)
+        passes.finalize()
+        return [passes]
+
+    def compile_extra(self, function: FunctionType) -> Any:
+        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        try:
+            return super().compile_extra(function)
+        except Exception as error:
+            _failures.append((function, error))
+            raise
+
+
+class _OuterPipeline(_Pipeline):
+    library = OuterLibrary
+
+    def compile_extra(self, function: FunctionType) -> Any:
+        name = function.__name__
+        _failures.clear()
+        try:
+            with (_notice.get() or contextlib.nullcontext)(name):
+                return super().compile_extra(function)
+        except Exception as error:
+            theirs = [failure for failure in _failures if package_of(failure[0]) != "olgame"]
+            _inner.clear()  # a dispatcher remembers its failure, and would not report it again
+            raise explain(name, *(theirs or _failures)[0]) from (None if theirs else error)
+
+
+def _options(checked: bool, reorder: bool) -> dict[str, Any]:
+    fastmath = {"reassoc"} if reorder else False  # never "nnan": it deletes the checks for NaN
+    return {"boundscheck": checked, "fastmath": fastmath, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def inlined(*, checked: bool = False, reorder: bool = False) -> dict[str, Any]:
+    """Numba's options for an inner function."""
+    inlining = {"pipeline_class": _Pipeline, "no_cpython_wrapper": True, "forceinline": True}
+    return _options(checked, reorder) | inlining
+
+
+def inner(function: Any, *, checked: bool = True, reorder: bool = False) -> Any:
+    """The Numba dispatcher through which compiled code calls `function`."""
+    key = function, digest(function).key, checked, reorder
+    if key not in _inner:
+        _inner[key] = njit(**inlined(checked=checked, reorder=reorder))(function)
+    return _inner[key]
+
+
+def outer(function: Any, name: str, key: str, *, portable: bool = True, **options: Any) -> Any:
+    """A dispatcher whose code is kept on disk. `key` must change whenever the code would."""
+    copy = FunctionType(function.__code__, function.__globals__, name, None, function.__closure__)
+    copy.__defaults__ = function.__defaults__
+    copy.__qualname__ = f"{function.__qualname__}_{key}"  # the symbol's name, which must be unique
+    options |= _options(options.pop("checked", False), options.pop("reorder", False))
+    dispatcher = njit(pipeline_class=_OuterPipeline, **options)(copy)
+    if not isinstance(dispatcher, Dispatcher):
+        raise CompileError("olgame's rules run as compiled code: unset NUMBA_DISABLE_JIT")
+    if portable:
+        dispatcher._cache = DiskCache(key)
+    return dispatcher
+
+
+def compile_outer(function: Any, name: str, key: str, arguments: tuple[Any, ...], **options: Any) -> Any:
+    """Compile or load one signature, and return Numba's `CompileResult`."""
+    dispatcher = outer(function, name, key, **options)
+    with global_compiler_lock:
+        dispatcher.compile(arguments)
+    return dispatcher.overloads[arguments]
+
+
+class Function:
+    """A compiled function. Python can call it, and compiled code inlines it."""
+
+    def __init__(self, py_func: Callable[..., Any], *, checked: bool = True, reorder: bool = False) -> None:
+        functools.update_wrapper(self, py_func)
+        self.py_func = py_func
+        self.targetoptions = {"checked": checked, "reorder": reorder}
+        self._versions: dict[str, Any] = {}
+        self._fixed: Any = None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return (self._fixed or self._current())(*args, **kwargs)
+
+    def _current(self) -> Any:
+        key, _, portable = digest(self)
+        if key not in self._versions:
+            name = self.py_func.__name__
+            self._versions[key] = outer(self.py_func, name, key, portable=portable, **self.targetoptions)
+        if package_of(self.py_func) == "olgame":  # a user's globals may change between calls
+            self._fixed = self._versions[key]
+        return self._versions[key]
+
+    def __reduce__(self) -> Any:
+        if package_of(self.py_func) == "olgame" and "<locals>" not in self.py_func.__qualname__:
+            return self.py_func.__qualname__
+        # By value: the function's name now refers to this wrapper, so plain pickle cannot find it.
+        return _unpickle_function, (dumps(self.py_func), self.targetoptions)
+
+    def __deepcopy__(self, memo: Any) -> "Function":
+        return self
+
+
+def _unpickle_function(data: bytes, options: dict[str, bool]) -> Function:
+    return Function(pickle.loads(data), **options)
+
+
+@typeof_impl.register(Function)
+def _typeof_function(value: Function, context: Any) -> Any:
+    return types.Dispatcher(inner(value.py_func, **value.targetoptions))
+
+
+def function(*, reorder: bool = False) -> Callable[[F], F]:
+    """Compile one of olgame's own loops, without bounds checks. `reorder` lets a sum be vectorised."""
+    return lambda py_func: cast(F, Function(py_func, checked=False, reorder=reorder))

@@ -1,0 +1,193 @@
+"""One NumPy `Generator` that Python and compiled code both draw from, and that either can reseed.
+
+It is always SFC64, whose step is short enough to inline: a call to NumPy for each number would cost more
+than the rest of a round. The tests hold these draws equal to NumPy's own.
+"""
+
+import ctypes
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic, overload_method, register_model
+from numba.np.arrayobj import populate_array
+from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
+from numpy.random.bit_generator import ISeedSequence
+
+from olgame.native.compiler import function, inlined
+from olgame.native.diagnostics import refusal
+from olgame.native.kinds import WORD, Kind, word
+
+_STATE = types.Array(types.uint64, 1, "C")  # three words, a counter, and a spare half of a draw
+_NUMPY = types.NumPyRandomGeneratorType("NumPyRandomGeneratorType")
+_ONE, _3, _11, _24, _27, _30, _31, _40 = (np.uint64(k) for k in (1, 3, 11, 24, 27, 30, 31, 40))
+_GOLDEN, _MIX_1, _MIX_2 = (np.uint64(k) for k in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
+_pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+class _Unseeded(ISeedSequence):
+    """Skips NumPy's slow seeding: `reseed` sets the state before each match."""
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
+        return np.zeros(n_words, dtype)
+
+
+def new_generator() -> np.random.Generator:
+    return np.random.Generator(np.random.SFC64(_Unseeded()))  # type: ignore[arg-type]
+
+
+def _interface(rng: np.random.Generator) -> Any:
+    """NumPy's `bitgen_t`: the state's address, then next_uint64, next_uint32 and next_double."""
+    return (ctypes.c_int64 * 4).from_address(_pointer_in(rng.bit_generator.capsule, b"BitGenerator"))
+
+
+class _GeneratorType(types.NumPyRandomGeneratorType):
+    """A type of our own, so that the methods below replace Numba's for olgame's generators alone."""
+
+
+register_model(_GeneratorType)(NumPyRandomGeneratorTypeModel)
+_OURS = _GeneratorType("Generator")
+_OURS.name = "Generator"
+
+
+@dataclass(frozen=True)
+class _StreamKind(Kind):
+    words = 4
+
+    @property
+    def type(self) -> Any:
+        return _OURS
+
+    def load(self, context: Any, builder: Any, at: Any) -> Any:
+        rng = context.make_helper(builder, _OURS)
+        bits = context.make_helper(builder, types.NumPyRandomBitGeneratorType("bit_generator"))
+        for index, name in enumerate(["state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double"]):
+            setattr(bits, name, builder.load(word(builder, at, index)))
+        rng.bit_generator = bits._getvalue()
+        return rng._getvalue()
+
+    def write(self, words: Any, at: int, value: Any) -> None:
+        for index, address in enumerate(_interface(value), start=at):
+            words.ints[index] = address
+
+
+Stream = Annotated[np.random.Generator, _StreamKind()]
+
+
+@intrinsic
+def _state(typing_context: Any, rng: Any) -> Any:
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = context.make_helper(builder, rng, arguments[0]).bit_generator
+        address = context.make_helper(builder, types.NumPyRandomBitGeneratorType("bit_generator"), bits).state
+        array = context.make_array(_STATE)(context, builder)
+        populate_array(array, builder.inttoptr(address, WORD.as_pointer()), [WORD(5)], [WORD(8)], 8, None)
+        return array._getvalue()
+
+    return _STATE(rng), codegen
+
+
+@intrinsic
+def _numpy(typing_context: Any, rng: Any) -> Any:
+    """The same generator, with Numba's own methods."""
+    return _NUMPY(rng), lambda context, builder, signature, arguments: arguments[0]
+
+
+@function()
+def _step(a: Any, b: Any, c: Any, counter: Any) -> tuple[Any, Any, Any, Any, float]:
+    bits = a + b + counter
+    uniform = np.int64(bits >> _11) * 2.0**-53
+    return b ^ (b >> _11), c + (c << _3), ((c << _24) | (c >> _40)) + bits, counter + _ONE, uniform
+
+
+@function()
+def _draw(rng: Any) -> float:
+    state = _state(rng)
+    state[0], state[1], state[2], state[3], uniform = _step(state[0], state[1], state[2], state[3])
+    return uniform
+
+
+@function()
+def _fill(rng: Any, out: Any) -> Any:
+    state = _state(rng)
+    a, b, c, counter = state[0], state[1], state[2], state[3]  # in registers, while the loop runs
+    for i in range(len(out)):
+        a, b, c, counter, out[i] = _step(a, b, c, counter)
+    state[0], state[1], state[2], state[3] = a, b, c, counter
+    return out
+
+
+@function()
+def _scramble(bits: Any) -> Any:
+    bits = (bits ^ (bits >> _30)) * _MIX_1
+    bits = (bits ^ (bits >> _27)) * _MIX_2
+    return bits ^ (bits >> _31)
+
+
+@function()
+def reseed(rng: Any, seed: int, repeat: int, stream: int) -> None:
+    """Give each seed, repeat and stream a state of its own. For compiled code only."""
+    state = _state(rng)
+    state[0] = _scramble(np.uint64(seed) + _GOLDEN)
+    state[1] = _scramble(np.uint64(repeat) + state[0] + _GOLDEN)
+    state[2] = _scramble(np.uint64(stream) + state[1] + _GOLDEN)
+    state[3], state[4] = 1, 0
+    for _ in range(_WARM_UP):
+        _draw(rng)
+
+
+_WARM_UP = 12
+
+
+@function()
+def has_drawn(rng: Any) -> bool:
+    """Whether anything was drawn since `reseed`. For compiled code only."""
+    return _state(rng)[3] != 1 + _WARM_UP
+
+
+def _absent(argument: Any) -> bool:
+    return argument is None or isinstance(argument, types.Omitted | types.NoneType)
+
+
+@overload_method(_GeneratorType, "random", jit_options=inlined())
+def _random(rng, size=None, dtype=None, out=None):  # type: ignore[no-untyped-def]
+    if _absent(dtype) and _absent(size) and _absent(out):
+        return lambda rng, size=None, dtype=None, out=None: _draw(rng)
+    if _absent(dtype) and isinstance(size, types.Integer) and _absent(out):
+        return lambda rng, size=None, dtype=None, out=None: _fill(rng, np.empty(size))
+    if _absent(dtype) and _absent(size) and out == types.float64[::1]:
+        return lambda rng, size=None, dtype=None, out=None: _fill(rng, out)
+    if not _absent(out):
+        raise refusal("rng.random(out=...) takes a writable Vector, and no other argument.")
+    if _absent(dtype):
+        return lambda rng, size=None, dtype=None, out=None: _numpy(rng).random(size)
+    return lambda rng, size=None, dtype=None, out=None: _numpy(rng).random(size, dtype)
+
+
+@overload_method(_GeneratorType, "integers", jit_options=inlined())
+def _integers(rng, low, high=None, size=None, endpoint=False):  # type: ignore[no-untyped-def]
+    if _absent(high):
+        return lambda rng, low, high=None, size=None, endpoint=False: rng.integers(0, low, size, endpoint)
+    return lambda rng, low, high=None, size=None, endpoint=False: _numpy(rng).integers(
+        np.int64(low), np.int64(high), size, np.int64, endpoint
+    )
+
+
+def _weighted(rng: Any, count: int, size: Any, p: Any) -> Any:
+    cumulative = np.cumsum(np.asarray(p))
+    if len(cumulative) != count or not abs(cumulative[-1] - 1) < 1e-7 or np.asarray(p).min() < 0:
+        raise ValueError("rng.choice needs one probability for each item, none negative, that sum to 1")
+    return np.searchsorted(cumulative / cumulative[-1], rng.random(size), side="right")
+
+
+@overload_method(_GeneratorType, "choice", jit_options=inlined(checked=True))
+def _choice(rng, a, size=None, replace=None, p=None):  # type: ignore[no-untyped-def]
+    if not _absent(replace):
+        raise refusal("rng.choice takes no `replace` in compiled code. Use rng.permutation(n)[:k].")
+    if not isinstance(a, types.Integer):
+        return lambda rng, a, size=None, replace=None, p=None: np.asarray(a)[rng.choice(len(a), size, p=p)]
+    if _absent(p):
+        return lambda rng, a, size=None, replace=None, p=None: rng.integers(0, a, size)
+    return lambda rng, a, size=None, replace=None, p=None: _weighted(rng, a, size, p)

@@ -1,0 +1,107 @@
+"""Functions that hand arrays to a player and take its moves, in Python and in compiled code alike."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic, overload
+
+from olgame.arrays import Vector
+from olgame.native.compiler import inlined
+
+NOT_NUMBERS = -1
+_NUMBER = types.Boolean | types.Integer | types.Float
+
+
+def lend(buffer: Vector) -> Vector:
+    """The buffer as a player may see it: a copy in Python, a read-only view in compiled code."""
+    return buffer.copy()
+
+
+@intrinsic
+def _read_only(typing_context: Any, array: Any) -> Any:
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        context.nrt.incref(builder, array, arguments[0])
+        return arguments[0]
+
+    return array.copy(readonly=True)(array), codegen
+
+
+@overload(lend, jit_options=inlined())
+def _compiled_lend(buffer):  # type: ignore[no-untyped-def]
+    return lambda buffer: _read_only(buffer)
+
+
+def take(values: Any, buffer: Vector) -> int:
+    """Count `values` and, if they fit the buffer exactly, copy them in. Not a row of numbers: NOT_NUMBERS."""
+    try:
+        array = np.asarray(values)
+    except ValueError:  # ragged
+        return NOT_NUMBERS
+    if array.ndim != 1 or array.dtype.kind not in "fiub":
+        return NOT_NUMBERS
+    if len(array) == len(buffer):
+        buffer[...] = array
+    return len(array)
+
+
+def _take_numbers(values: Any, buffer: Any) -> Any:
+    if len(values) == len(buffer):
+        for i in range(len(buffer)):
+            buffer[i] = values[i]
+    return len(values)
+
+
+def _take_optional(values: Any, buffer: Any) -> Any:
+    return NOT_NUMBERS if values is None else take(_present(values), buffer)
+
+
+@intrinsic
+def _present(typing_context: Any, optional: Any) -> Any:
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value = context.cast(builder, arguments[0], optional, optional.type)
+        context.nrt.incref(builder, optional.type, value)
+        return value
+
+    return optional.type(optional), codegen
+
+
+@overload(take, jit_options=inlined(), strict=False)
+def _compiled_take(values: Any, buffer: Any) -> Any:
+    if isinstance(values, types.Optional):
+        return _take_optional
+    if isinstance(values, types.Array | types.List | types.UniTuple):
+        if getattr(values, "ndim", 1) == 1 and isinstance(values.dtype, _NUMBER):
+            return _take_numbers
+    elif isinstance(values, types.BaseTuple) and all(isinstance(item, _NUMBER) for item in values):
+        return lambda values, buffer: take(np.array(values), buffer)
+    return lambda values, buffer: NOT_NUMBERS
+
+
+def number(value: Any) -> float | None:
+    """`value` as a float, or None if it is not one number."""
+    if type(value) is float:
+        return value
+    array = np.asarray(value, dtype=None if np.isscalar(value) or hasattr(value, "dtype") else object)
+    return float(array) if array.ndim == 0 and array.dtype.kind in "fiub" else None
+
+
+@overload(number, jit_options=inlined(), strict=False)
+def _compiled_number(value: Any) -> Any:
+    if isinstance(value, types.Optional) and isinstance(value.type, _NUMBER):
+        return lambda value: None if value is None else np.float64(_present(value))
+    return (lambda value: np.float64(value)) if isinstance(value, _NUMBER) else lambda value: None
+
+
+def pair(values: Any) -> tuple[bool, Any, Any]:
+    """Whether `values` is two things, and the two."""
+    return (True, *values) if isinstance(values, tuple | list) and len(values) == 2 else (False, None, None)
+
+
+@overload(pair, jit_options=inlined(), strict=False)
+def _compiled_pair(values: Any) -> Any:
+    if isinstance(values, types.Optional):
+        return lambda values: pair(_present(values))
+    if isinstance(values, types.BaseTuple) and len(values) == 2:
+        return lambda values: (True, values[0], values[1])
+    return lambda values: (False, None, None)

@@ -1,0 +1,107 @@
+"""A player's annotated fields: read-only parameters, and state."""
+
+import copy
+import dataclasses
+import functools
+import hashlib
+import inspect
+import numbers
+import sys
+import types
+import typing
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from olgame.arrays import Shape
+from olgame.errors import BadInput
+from olgame.games.seat import Seat
+from olgame.players.parameters import hint_of
+
+UNSET: Any = dataclasses.MISSING
+
+
+def state(default: Any = UNSET, *, init: Literal[False] = False) -> Any:
+    """Mark a field as state: it changes during a match, and starts at `default` or as `reset()` sets it."""
+    if not (default is UNSET or default is None or isinstance(default, numbers.Real)):
+        raise BadInput(f"state() takes a number or None as its default; set {default!r} in reset()")
+    return dataclasses.field(init=False, repr=False, metadata={"initial": default})
+
+
+class State:
+    """Reads a state field that the instance has not set: from the compiled match, or else its default."""
+
+    def __init__(self, field: dataclasses.Field[Any]) -> None:
+        self.name = field.name
+        self.default = [value for value in field.metadata.values() if value is not UNSET]
+
+    def __get__(self, player: Any, cls: type) -> Any:
+        if player is None:
+            return state(*self.default)
+        if "_record" in player.__dict__:
+            return getattr(player._record, self.name)
+        if self.default:
+            return self.default[0]
+        if (python := hint_of(cls, self.name).type) in (int, float, bool):
+            return python()  # zero, as in compiled code
+        raise AttributeError(f"{cls.__name__}.{self.name} is state that reset() has not set")
+
+
+class FromSeat:
+    """An attribute that the match supplies. A plain player that assigns to it just keeps its own."""
+
+    def __init__(self, read: Callable[[Seat], Any]) -> None:
+        self.read = read
+
+    def __set_name__(self, cls: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, player: Any, cls: type) -> Any:
+        if player is None:
+            return self
+        if "_seat" not in player.__dict__:
+            raise AttributeError(
+                f"{player!r} is not in a match, so it has no {self.name}: pass it to olgame.play, "
+                "or use the object that .start(game) returns"
+            )
+        return self.read(player._seat)
+
+
+def declare_fields(cls: Any) -> None:
+    """Make the class a dataclass, forgiving what `dataclass` would refuse or silently ignore."""
+    annotations = dict(inspect.get_annotations(cls))
+    inherited = {field.name: field for field in dataclasses.fields(cls)}
+    for name, value in list(vars(cls).items()):
+        if name not in annotations and name in inherited:  # a new default
+            annotations[name] = inherited[name].type
+            if not inherited[name].init and not isinstance(value, dataclasses.Field):
+                setattr(cls, name, state(value))
+        elif name not in annotations and isinstance(value, dataclasses.Field):
+            raise BadInput(f"{cls.__name__}.{name} needs an annotation, as in `{name}: float = og.state()`")
+    cls.__annotations__ = annotations
+    has_default = any(_has_default(f) for f in inherited.values() if f.init and not f.kw_only)
+    for name, hint in annotations.items():
+        if "ClassVar" in str(hint):
+            continue
+        if any(isinstance(vars(base).get(name), FromSeat) for base in cls.__mro__):
+            raise BadInput(f"{cls.__name__} declares {name}, which the match supplies; choose another name")
+        value = vars(cls).get(name, dataclasses.MISSING)
+        if name == "name":
+            setattr(cls, name, dataclasses.field(default=vars(cls).get(name), kw_only=True))
+        elif value is dataclasses.MISSING:
+            setattr(cls, name, dataclasses.field(kw_only=has_default))
+        elif isinstance(value, dataclasses.Field):
+            has_default |= value.init and _has_default(value)
+        else:
+            has_default = True
+            if type(value).__hash__ is None:
+                setattr(cls, name, dataclasses.field(default_factory=functools.partial(copy.deepcopy, value)))
+    dataclasses.dataclass(cls, eq=False, repr=False)
+    for field in dataclasses.fields(cls):
+        if "initial" in field.metadata and field.name in annotations:
+            setattr(cls, field.name, State(field))
+
+
+def _has_default(field: dataclasses.Field[Any]) -> bool:
+    return field.default is not dataclasses.MISSING or field.default_factory is not dataclasses.MISSING

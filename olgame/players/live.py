@@ -1,0 +1,139 @@
+"""A player in the user's own loop. The user takes the other seat, and the game's rules still apply."""
+
+from typing import Any
+
+import numpy as np
+
+from olgame.arrays import Vector
+from olgame.errors import BadInput
+from olgame.games import Game, Summary
+from olgame.games.seat import Seat
+from olgame.players.base import Player
+from olgame.players.nested import HeldHedge
+from olgame.players.roles import Adversary
+from olgame.players.table import Table, checked_seed
+
+
+class Live:
+    """A running player. Its parameters and state can be read as attributes."""
+
+    def __init__(self, table: Table, seed: int) -> None:
+        self._table, self._board = table, table.board
+        table.start(seed, 0)
+        self._caller: Seat = table.board.learner if table.learner is None else table.board.nature
+        self._caller.name, self._caller.abstains = "the caller", True
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        occupant: Any = self._table.learner or self._table.nature
+        return getattr(occupant.running, name)
+
+    def summary(self) -> Summary:
+        """The match so far, with its `regret`."""
+        return self._board.summary()
+
+    def _move(self, row: Any = None, number: Any = None) -> None:
+        """Make the caller's move, if it has one, and play on to its next."""
+        try:
+            if row is not None:
+                self._caller.deliver(row)
+            if number is not None:
+                self._caller.deliver_number(number)
+        except Exception as error:
+            raise self._board.blame(error) from None
+        self._table.play(self._board.t + 1)
+
+
+def _given(value: Any) -> Any:
+    """None would mean "no move", so let the rules refuse it as any other thing that is not a number."""
+    return "None" if value is None else value
+
+
+class LiveHedgeLearner(Live):
+    def act(self) -> Vector:
+        if self._board.turn == 0:
+            self._move()
+        return self._board.learner.move.copy()
+
+    def update(self, losses: Any) -> None:
+        self.act()
+        self._move(_given(losses))
+
+
+class LiveLinearLearner(LiveHedgeLearner):
+    def update(self, x: Any, y: float) -> None:  # type: ignore[override]
+        self.act()
+        self._move(_given(x), _given(y))
+
+
+class LiveExpertsLearner(Live):
+    """A Hedge learner keeps `act()` and `update(losses)` here, beside `predict` and `update`."""
+
+    _advice: Any = None
+
+    def predict(self, advice: Any) -> float:
+        self._board.turn = 0
+        self._move(_given(advice))
+        self._advice = np.array(advice, dtype=float)
+        return self._board.learner.answer
+
+    def act(self) -> Vector:
+        return self._weigher().act()
+
+    def update(self, advice: Any, outcome: float | None = None) -> None:
+        if outcome is None:
+            self._weigher().update(advice)
+            return
+        if self._board.turn == 0 or not np.array_equal(advice, self._advice, equal_nan=True):
+            self.predict(advice)
+        self._move(number=outcome)
+
+    def _weigher(self) -> Any:
+        if not self._board.learner.weighs:
+            raise BadInput("this learner has no weights: call predict(advice) and update(advice, outcome)")
+        if "_hedge" not in vars(self):
+            self._hedge = HeldHedge(seat=self._board.learner)
+        return self._hedge
+
+
+class LiveHedgeAdversary(Live):
+    def respond(self, weights: Any) -> Any:
+        self._board.turn = 0
+        self._move(_given(weights))
+        return self._board.nature.move.copy()
+
+
+class LiveLinearAdversary(LiveHedgeAdversary):
+    def respond(self, w: Any) -> tuple[Vector, float]:
+        return super().respond(w), self._board.nature.answer
+
+    def separator(self) -> Vector | None:
+        return self.summary().separator
+
+
+class LiveExpertsAdversary(Live):
+    def advise(self) -> Vector:
+        if self._board.turn == 0:
+            self._move()
+        board: Any = self._board
+        return np.where(board.absent * board.absences, np.nan, board.nature.move)
+
+    def respond(self, advice: Any, prediction: float) -> float:
+        self.advise()
+        self._move(number=_given(prediction))
+        return self._board.nature.answer
+
+
+_LIVE = {
+    "hedge": (LiveHedgeLearner, LiveHedgeAdversary),
+    "experts": (LiveExpertsLearner, LiveExpertsAdversary),
+    "linear": (LiveLinearLearner, LiveLinearAdversary),
+}
+
+
+def start(player: Player, game: Game, seed: int) -> Live:
+    seed = checked_seed("seed", seed)
+    learns = not isinstance(player, Adversary)
+    table = Table(game, player, None) if learns else Table(game, None, player)  # type: ignore[arg-type]
+    return _LIVE[game.kind][not learns](table, seed)

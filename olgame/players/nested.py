@@ -1,0 +1,70 @@
+"""What a player sees of a learner that it holds as a parameter.
+
+The held learner is reset before its holder, and draws from the holder's generator. The methods here are
+compiled for a compiled holder, and run as they stand for a plain one.
+"""
+
+from typing import Any
+
+from olgame import native
+from olgame.arrays import Vector
+from olgame.games.seat import CLEAR, MOVE, RESET, Facts, Seat
+from olgame.native import Record, exported, lend
+
+
+class Held(Record):
+    seat: Seat
+    facts: list[Facts]  # of each seat in its family
+
+    def __getattr__(self, name: str) -> Any:
+        """In Python, the rest of the learner is there too: its parameters, its state and its theorems."""
+        if name.startswith("__") or "occupant" not in vars(self):
+            raise AttributeError(name)
+        self.occupant.follow_horizon()
+        return getattr(self.occupant.running, name)
+
+    def __repr__(self) -> str:
+        return repr(self.occupant.player)
+
+    @exported()
+    def restart(self, horizon: int) -> None:
+        """Start the learner afresh, tuned for this many rounds."""
+        if horizon < 1:
+            raise ValueError("restart needs a horizon of at least 1")
+        for address in self.facts:
+            native.record_at(Facts, address).horizon = horizon
+        self.seat.tell_family(CLEAR)
+        self.seat.tell_family(RESET)
+
+
+class HeldHedge(Held):
+    def act(self) -> Vector:
+        self.seat.call(MOVE)
+        return lend(self.seat.move)
+
+    def update(self, losses: Vector) -> None:
+        self.seat.show(losses)
+        self.seat.reply()
+
+
+class HeldExperts(Held):
+    def predict(self, advice: Vector) -> float:
+        self.seat.show(advice)
+        self.seat.call(MOVE)
+        return self.seat.answer
+
+    def update(self, advice: Vector, outcome: float) -> None:
+        self.seat.show(advice)
+        self.seat.given = outcome
+        self.seat.reply()
+
+
+class HeldLinear(Held):
+    def act(self) -> Vector:
+        self.seat.call(MOVE)
+        return lend(self.seat.move)
+
+    def update(self, x: Vector, y: float) -> None:
+        self.seat.show(x)
+        self.seat.given = y
+        self.seat.reply()

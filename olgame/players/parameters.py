@@ -1,0 +1,106 @@
+"""Reads annotations, and converts and shows the values of parameters."""
+
+import copy
+import dataclasses
+import functools
+import hashlib
+import inspect
+import numbers
+import sys
+import types
+import typing
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from olgame.arrays import Shape
+from olgame.errors import BadInput
+from olgame.games.seat import Seat
+
+
+class Hint(NamedTuple):
+    """An annotation, reduced to what olgame acts on."""
+
+    type: Any
+    optional: bool = False
+    shape: Shape | None = None
+
+
+@functools.cache
+def hint_of(cls: type, name: str) -> Hint:
+    owner = next(base for base in cls.__mro__ if name in inspect.get_annotations(base))
+    holder = types.SimpleNamespace(__annotations__={name: inspect.get_annotations(owner)[name]})
+    try:
+        scope = getattr(sys.modules.get(owner.__module__), "__dict__", {})
+        return _reduce(typing.get_type_hints(holder, scope, include_extras=True)[name])
+    except (NameError, AttributeError, TypeError):  # a name that only the class's own scope knew
+        return Hint(Any)
+
+
+def _reduce(hint: Any) -> Hint:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (typing.Union, types.UnionType):
+        others = [argument for argument in arguments if argument is not type(None)]
+        reduced = _reduce(others[0]) if len(others) == 1 else Hint(Any)
+        return reduced._replace(optional=len(others) < len(arguments))
+    if origin is typing.Annotated:
+        return Hint(np.ndarray, shape=arguments[1]) if isinstance(arguments[1], Shape) else _reduce(arguments[0])
+    if np.ndarray in (hint, origin):
+        scalars = typing.get_args(arguments[1]) if len(arguments) == 2 else ()
+        dtype = "int64" if np.int64 in scalars else "bool" if np.bool_ in scalars else "float64"
+        return Hint(np.ndarray, shape=Shape(dtype, 1))
+    return Hint(hint)
+
+
+def convert(cls: type, name: str, value: Any) -> Any:
+    """A parameter's value as its annotation has it, or an error that names it."""
+    hint, what = hint_of(cls, name), f"{cls.__name__}'s {name}"
+    if value is None and (hint.optional or cls.__dataclass_fields__[name].default is None):  # type: ignore[attr-defined]
+        return None
+    if hint.shape is not None:
+        return frozen(what, value, hint.shape.dtype)
+    if hint.type in (int, float):
+        real = isinstance(value, numbers.Real) and not isinstance(value, bool) and value == value
+        if not real or (hint.type is int and (value % 1 != 0 or abs(value) >= 2**63)):
+            raise BadInput(f"{what} must be a {'whole ' * (hint.type is int)}number, not {value!r}")
+        return hint.type(value)
+    if hint.type is bool and isinstance(value, np.bool_):
+        return bool(value)
+    if hint.type in (bool, str) and not isinstance(value, hint.type):
+        raise BadInput(f"{what} must be {'True or False' if hint.type is bool else 'text'}, not {value!r}")
+    if typing.get_origin(hint.type) is Literal and value not in typing.get_args(hint.type):
+        choices = " or ".join(map(repr, typing.get_args(hint.type)))
+        raise BadInput(f"{what} must be {choices}, not {value!r}")
+    return value
+
+
+def frozen(what: str, values: Any, dtype: str = "float64") -> Any:
+    """A read-only array that no one else can change. One that is so already is not copied again."""
+    if type(values) is np.ndarray and values.dtype == dtype and values.flags.c_contiguous:
+        if values.flags.owndata and not values.flags.writeable:
+            return values
+    try:
+        if values is None:
+            raise TypeError("it is None")
+        array = np.array(values, dtype=dtype, order="C")
+        if dtype == "int64" and not np.array_equal(array, values):
+            raise ValueError("not all are whole")
+    except (TypeError, ValueError) as error:
+        raise BadInput(f"{what} must be an array of numbers: {error}") from None
+    array.flags.writeable = False
+    return array
+
+
+def show(value: Any) -> str:
+    """A parameter for a label: short, the same in every run, and different for different data."""
+    if isinstance(value, np.ndarray):
+        if value.size <= 8:
+            return repr(value.tolist())
+        # A sample, so that naming a player does not cost a pass over its data.
+        sample = value.ravel()[:: max(1, value.size // 4099)]
+        return f"<{'x'.join(map(str, value.shape))} #{hashlib.sha256(sample.tobytes()).hexdigest()[:6]}>"
+    if callable(value) and hasattr(value, "__name__"):
+        return str(value.__name__)
+    text = f"<{type(value).__name__}>" if type(value).__repr__ is object.__repr__ else repr(value)
+    return text if len(text) <= 200 else f"{text[:197]}..."
