@@ -3,7 +3,7 @@
 import numpy as np
 
 from olgame import HedgeAdversary, Vector, compiled, state
-from olgame.numerics import first_at, greatest
+from olgame.numerics import argmax
 
 
 @compiled
@@ -27,6 +27,6 @@ class Greedy(HedgeAdversary):
 
     def respond(self, weights: Vector) -> Vector:
         self.losses[self.target] = 0.0
-        self.target = first_at(weights, greatest(weights))
+        self.target = argmax(weights)
         self.losses[self.target] = 1.0
         return self.losses

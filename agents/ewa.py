@@ -73,5 +73,7 @@ class EWA(HedgeLearner):
         if summary.n == 1:
             return 0.0
         best = summary.best_loss
-        small_loss = (math.log(summary.n) + (self.rate * best if best else 0.0)) / -math.expm1(-self.rate) - best
+        small_loss = (math.log(summary.n) + (self.rate * best if best else 0.0)) / -math.expm1(
+            -self.rate
+        ) - best
         return min(self.guarantee(), small_loss)

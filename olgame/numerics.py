@@ -1,99 +1,91 @@
 """Fast, stable loops for players to share. They work from plain Python and from compiled code.
 
-Each takes float64 vectors, and those that write to one return it. NumPy expressions work in compiled code
-too, but allocate their result; these do not.
+Each takes vectors, and one that writes to a vector returns it. NumPy expressions work in compiled code too,
+but allocate their result; these do not.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
-from olgame.arrays import Vector
-from olgame.native import function
-from olgame.native.instructions import bits_of, from_bits, larger, multiply_add, smaller
+from olgame.arrays import Matrix, Vector
+from olgame.native import function, sweep
+from olgame.native.lanes import larger, multiply_add, raise_exponent, smaller, where
 
-_LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
-_ROUNDER = 1.5 * 2.0**52 + 1023  # adding it leaves round(x) plus the exponent's bias in the low bits
-_EXP = tuple(1 / math.factorial(k) for k in range(14))
-_ATANH = tuple(2 / (2 * k + 1) for k in range(1, 11))
-_SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
-
-
-@function()
-def same_length(a: Vector, b: Vector) -> int:
-    """The length of two vectors, which must agree."""
-    if len(a) != len(b):
-        raise ValueError("the vectors differ in length")
-    return len(a)
+_ROUNDER = 1.5 * 2.0**52  # adding it leaves round(x) in the low bits
+# 2**r on [-1/2, 1/2], interpolated at Chebyshev points. Its error is far below float64's rounding.
+_EXP2 = (
+    1.0, 0.6931471805599453, 0.24022650695910097, 0.0555041086648216,
+    0.009618129107606888, 0.0013333558146416936, 0.0001540353044173605, 1.525273382983612e-05,
+    1.321544258792169e-06, 1.0178062445845774e-07, 7.072585949269223e-09, 4.4549605981865186e-10,
+)  # fmt: skip
+REBASE_EVERY = 128
 
 
-@function(reorder=True)
-def total(values: Vector) -> float:
+@sweep(reduces=["sum"])
+def total(values: Vector) -> Any:
     """The sum."""
-    result = 0.0
-    for i in range(len(values)):
-        result += values[i]
-    return result
+    return values
 
 
-@function(reorder=True)
-def dot(a: Vector, b: Vector) -> float:
+@sweep(reduces=["sum"])
+def dot(a: Vector, b: Vector) -> Any:
     """The inner product."""
-    result = 0.0
-    for i in range(same_length(a, b)):
-        result += a[i] * b[i]
-    return result
+    return a * b
+
+
+@sweep(reduces=["min"])
+def least(values: Vector) -> Any:
+    """The smallest value, skipping NaN."""
+    return values
+
+
+@sweep(reduces=["max"])
+def greatest(values: Vector) -> Any:
+    """The largest value, skipping NaN."""
+    return values
+
+
+@sweep(reduces=["min"])
+def _first_at(values: Any, value: float, missing: float, *, index: Any) -> Any:
+    return where(values == value, index, missing)
 
 
 @function()
-def least(values: Vector) -> float:
-    """The smallest value. None may be NaN."""
-    result = np.inf
-    for i in range(len(values)):
-        result = smaller(result, values[i])
-    return result
+def argmin(values: Vector) -> int:
+    """The first index of the smallest value."""
+    return int(_first_at(values, least(values), len(values)))
 
 
 @function()
-def greatest(values: Vector) -> float:
-    """The largest value. None may be NaN."""
-    result = -np.inf
-    for i in range(len(values)):
-        result = larger(result, values[i])
-    return result
+def argmax(values: Vector) -> int:
+    """The first index of the largest value."""
+    return int(_first_at(values, greatest(values), len(values)))
 
 
-@function()
-def first_at(values: Vector, value: float) -> int:
-    """The first index that holds `value`, or the length. With `least`, it is a fast `argmin`."""
-    result = len(values)
-    for i in range(len(values)):
-        result = min(result, i if values[i] == value else len(values))
-    return result
+@sweep(writes=["out"])
+def fill(out: Vector, value: float) -> Any:
+    """`out[:] = value`."""
+    return value
 
 
-@function()
-def fill(out: Vector, value: float) -> Vector:
-    """Set every entry to `value`."""
-    for i in range(len(out)):
-        out[i] = value
-    return out
+@sweep(writes=["out"])
+def assign(out: Vector, values: Vector, scale: float = 1.0) -> Any:
+    """`out[:] = scale * values`."""
+    return scale * values
 
 
-@function()
-def assign(out: Vector, values: Vector) -> Vector:
-    """`out[:] = values`."""
-    for i in range(same_length(out, values)):
-        out[i] = values[i]
-    return out
-
-
-@function()
-def add(out: Vector, values: Vector, scale: float = 1.0) -> Vector:
+@sweep(writes=["out"])
+def add(out: Vector, values: Vector, scale: float = 1.0) -> Any:
     """`out += scale * values`."""
-    for i in range(same_length(out, values)):
-        out[i] += scale * values[i]
-    return out
+    return out + scale * values
+
+
+@sweep(writes=["out"])
+def mix(out: Vector, a: Vector, share_a: float, b: Vector, share_b: float) -> Any:
+    """`out[:] = share_a * a + share_b * b`."""
+    return share_a * a + share_b * b
 
 
 @function()
@@ -103,45 +95,28 @@ def normalise(weights: Vector) -> Vector:
     if mass == 0:
         return fill(weights, 1 / len(weights))
     if mass < 1e-300:  # its inverse would overflow
-        mass = total(add(weights, weights, 1e300))
-    scale = 1 / mass
-    for i in range(len(weights)):
-        weights[i] *= scale
-    return weights
+        mass = total(assign(weights, weights, 1e300))
+    return assign(weights, weights, 1 / mass)
 
 
-@function()
-def exp_nonpositive(x: float) -> float:
-    """`exp(x)` for x <= 0, within an ulp or two, in a form that vectorises. Below -708 it is 0."""
-    shifted = multiply_add(x, 1 / math.log(2), _ROUNDER)
-    k = shifted - _ROUNDER
-    r = multiply_add(k, -_LN2_LOW, multiply_add(k, -_LN2_HIGH, x))
-    # The Taylor series in pairs (Estrin's scheme), so that the terms do not wait for each other.
-    c, r2 = _EXP, r * r
+def _exp2(a: Any, b: Any) -> Any:
+    """2**(a * b) for a * b <= 0, within two ulps. Below 2**-1020 it is 0."""
+    shifted = multiply_add(a, b, _ROUNDER)
+    r = multiply_add(a, b, _ROUNDER - shifted)
+    # The polynomial in pairs (Estrin's scheme), so that its terms do not wait for each other.
+    r2 = r * r
     r4 = r2 * r2
-    low = multiply_add(multiply_add(c[5], r, c[4]), r2, multiply_add(c[3], r, c[2]))
-    middle = multiply_add(multiply_add(c[9], r, c[8]), r2, multiply_add(c[7], r, c[6]))
-    high = multiply_add(multiply_add(c[13], r, c[12]), r2, multiply_add(c[11], r, c[10]))
-    series = 1.0 + multiply_add(multiply_add(multiply_add(high, r4, middle), r4, low), r2, r)
-    return series * from_bits(bits_of(shifted) << 52) if x > -708.0 else 0.0
+    pairs = [multiply_add(_EXP2[k + 1], r, _EXP2[k]) for k in range(0, 12, 2)]
+    low, middle, high = (multiply_add(pairs[k + 1], r2, pairs[k]) for k in range(0, 6, 2))
+    series = multiply_add(multiply_add(high, r4, middle), r4, low)
+    return where(shifted > _ROUNDER - 1020, raise_exponent(series, shifted), 0.0)
 
 
-@function()
-def log_one_plus(x: float) -> float:
-    """`log1p(x)` for finite x > -1, within an ulp or two, in a form that vectorises."""
-    y = 1.0 + x
-    exponent = (bits_of(y) - _SQRT_HALF_BITS) >> 52
-    f = from_bits(bits_of(y) - (exponent << 52)) - 1.0  # y = 2**exponent * (1 + f), with |f| < 0.42
-    s = f / (2.0 + f)
-    c, z = _ATANH, s * s
-    z2 = z * z
-    z4 = z2 * z2
-    low = multiply_add(multiply_add(c[3], z, c[2]), z2, multiply_add(c[1], z, c[0]))
-    high = multiply_add(multiply_add(c[7], z, c[6]), z2, multiply_add(c[5], z, c[4]))
-    series = z * multiply_add(multiply_add(multiply_add(c[9], z, c[8]), z4, high), z4, low)
-    k = np.float64(np.int32(exponent))
-    lost = (x - (y - 1.0)) / y  # what rounding 1 + x dropped
-    return multiply_add(k, _LN2_HIGH, f - (s * (f - series) - multiply_add(k, _LN2_LOW, lost)))
+@sweep(writes=["out"], reduces=["sum"], width=16)
+def decay(out: Vector, totals: Vector, floor: float, eta: float) -> Any:
+    """Set `out` to `exp(-eta * (totals - floor))`, and return its sum. No total may be below `floor`."""
+    term = _exp2(floor - totals, smaller(eta, 1e300) * math.log2(math.e))  # inf * 0 is NaN
+    return term, term
 
 
 @function()
@@ -150,36 +125,36 @@ def softmin(totals: Vector, eta: float, out: Vector) -> Vector:
 
     Equal totals get bit-equal weights, which matters because ties steer adaptive adversaries.
     """
-    smallest, rate = least(totals), min(eta, 1e300)  # inf * 0 would be NaN
-    for i in range(same_length(totals, out)):
-        out[i] = exp_nonpositive(rate * (smallest - totals[i]))
-    return normalise(out)
+    return assign(out, out, 1 / decay(out, totals, least(totals), eta))
+
+
+@sweep(writes=["out"])
+def excess(out: Vector, values: Vector, level: float) -> Any:
+    """`out[:] = max(values - level, 0)`."""
+    return larger(values - level, 0.0)
+
+
+@sweep(writes=["out"])
+def shift(out: Vector, values: Vector, by: float) -> Any:
+    """`out[:] = values + by`."""
+    return values + by
+
+
+@sweep(reduces=["sum", "sum"])
+def _above(values: Any, level: float) -> Any:
+    return where(values > level, values, 0.0), where(values > level, 1.0, 0.0)
 
 
 @function()
 def project(point: Vector, out: Vector) -> Vector:
-    """The distribution nearest to `point`, by Michelot's method, which needs no sort. `out` may be `point`."""
-    top = greatest(point)
-    for i in range(same_length(point, out)):
-        out[i] = point[i] - top  # keeps the sums small, however far away the point is
-    level, kept = -1.0, len(out) + 1
+    """The distribution nearest to `point`, found without a sort. `out` may be `point`."""
+    shift(out, point, -greatest(point))  # keeps the sums small, however far away the point is
+    level, kept = -1.0, np.inf
     while True:
         mass, count = _above(out, level)
         if count >= kept:
-            break
+            return excess(out, out, level)
         level, kept = (mass - 1) / count, count
-    for i in range(len(out)):
-        out[i] = larger(out[i] - level, 0.0)
-    return out
-
-
-@function(reorder=True)
-def _above(values: Vector, level: float) -> tuple[float, int]:
-    mass, count = 0.0, 0
-    for i in range(len(values)):
-        mass += values[i] if values[i] > level else 0.0
-        count += values[i] > level
-    return mass, count
 
 
 @function()
@@ -193,3 +168,41 @@ def pick(weights: Vector, quantile: float) -> int:
             if quantile < 0:
                 break
     return last
+
+
+@function()
+def new_products(prior: Vector) -> Matrix:
+    """Positive weights that are multiplied every round, and never overflow or vanish.
+
+    Row 0 is in proportion to the weights. Every so often its growth moves to exact logarithms (row 2), and
+    it starts again (row 1) with a largest entry of 1. That costs less than a logarithm a round.
+    """
+    products = np.empty((3, len(prior)))
+    for i in range(len(prior)):
+        products[0, i], products[1, i], products[2, i] = prior[i], prior[i], math.log(prior[i])
+    return products
+
+
+@sweep(writes=["out"])
+def _multiply(out: Vector, values: Vector, offset: float, slope: float) -> Any:
+    return out * (1 + slope * (values - offset))
+
+
+@function()
+def multiply(products: Matrix, values: Vector, offset: float, slope: float, t: int) -> None:
+    """In round `t`, multiply the first weights by `1 + slope * (values - offset)`, each in [1/2, 2]."""
+    _multiply(products[0, : len(values)], values, offset, slope)
+    if t % REBASE_EVERY == REBASE_EVERY - 1:
+        top = greatest(log_products(products, products[2]))
+        for i in range(products.shape[1]):
+            products[2, i] -= top
+            # The floor is too small to change a weight that is played, and too large to underflow.
+            products[0, i] = products[1, i] = math.exp(max(products[2, i], -500.0))
+
+
+@function()
+def log_products(products: Matrix, out: Vector) -> Vector:
+    """The logarithms of the weights, up to a constant."""
+    for i in range(min(len(out), products.shape[1])):
+        out[i] = products[2, i] + math.log(products[0, i] / products[1, i])
+    return out

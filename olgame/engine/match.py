@@ -89,7 +89,13 @@ class Match:
 
 
 def play(
-    game: Game, learner: Learner, adversary: Adversary, *, seed: int = 0, repeat: int = 0, record: bool = False
+    game: Game,
+    learner: Learner,
+    adversary: Adversary,
+    *,
+    seed: int = 0,
+    repeat: int = 0,
+    record: bool = False,
 ) -> Match:
     """Play one match. Its draws depend on `seed` and `repeat` alone. `record=True` keeps every move.
 
@@ -144,7 +150,9 @@ def theorems(table: Table, summary: Summary) -> tuple[float | None, str | None, 
     learner = table.learner.running
     try:
         bound, goal = _as_bound(learner.bound(summary)), learner.second_goal()
-        second = (None, None) if goal is None else (summary.regret_to(goal[0]), _as_bound(goal[1]))
+        second: tuple[float | None, float | None] = (None, None)
+        if goal is not None:
+            second = summary.regret_to(goal[0]), _as_bound(goal[1])
     except Exception as error:
         error.add_note(f"raised by the bound of {table.board.learner.name}")
         raise

@@ -1,4 +1,4 @@
-"""When a bound counts as broken. An alarm must never be false, so each test allows for chance and rounding."""
+"""When a bound counts as broken. No alarm may be false, so each test allows for chance and rounding."""
 
 import math
 import sys

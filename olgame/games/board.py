@@ -8,7 +8,7 @@ from olgame import native
 from olgame.arrays import Indices, Matrix, Vector
 from olgame.errors import BadInput, IllegalMove
 from olgame.games import fouls
-from olgame.games.seat import CLEAR, RESET, Seat
+from olgame.games.seat import CLEAR, RESET, Seat, zeros
 from olgame.games.summary import Summary
 from olgame.native import Record, Stream, exported
 from olgame.numerics import assign, fill, least
@@ -42,10 +42,15 @@ class Board(Record):
     numbers: Matrix
 
     def __init__(self, game: Any, learner: Seat, nature: Seat) -> None:
-        super().__init__(learner=learner, nature=nature, rng=native.new_generator())
+        super().__init__(learner=learner, rng=native.new_generator())
+        self.seat_nature(nature)
         self.game = game
-        self.totals = np.zeros(game.width)
+        self.totals = zeros(game.width)
         self.marks = np.array([-1])
+
+    def seat_nature(self, nature: Seat) -> None:
+        self.nature = nature
+        self.learner.echo, nature.echo = nature.shown, self.learner.shown
 
     def keep_curve(self, points: int = CURVE_POINTS) -> None:
         horizon = self.game.horizon
@@ -68,7 +73,9 @@ class Board(Record):
     def moves(self) -> dict[str, Any]:
         """The recorded moves by name. Row t belongs to round t + 1."""
         rows = zip(self.rows, (self.first, self.second), strict=True)
-        return {name: kept[: self.t] for name, kept in (*rows, *zip(self.columns, self.numbers.T, strict=True))}
+        return {
+            name: kept[: self.t] for name, kept in (*rows, *zip(self.columns, self.numbers.T, strict=True))
+        }
 
     def summary(self) -> Summary:
         return Summary(len(self.totals), self.t, self.loss, self.best_loss(), self.totals.copy())
@@ -78,7 +85,7 @@ class Board(Record):
         return True
 
     def samples(self) -> bool:
-        """Whether the learner pays for a draw from its weights, so that a sure bound becomes an expected one."""
+        """Whether the learner pays for a random draw, which makes a sure bound an expected one."""
         return False
 
     def seats(self) -> list[Seat]:
@@ -144,10 +151,9 @@ class Board(Record):
         drew = native.has_drawn
         return drew(self.learner.rng) or drew(self.nature.rng) or drew(self.rng)
 
-    def charge(self, losses: Vector) -> None:
-        totals, told = self.totals, self.nature.totals
-        for i in range(len(totals)):
-            told[i] = totals[i] = totals[i] + losses[i]
+    def charge(self, losses: Vector) -> float:
+        """Add the losses to the totals, and return their mean under the learner's move."""
+        return _charge(self.totals, self.nature.totals, losses, self.learner.move) / self.learner.mass
 
     def keep(self, first: Vector, second: Vector) -> None:
         assign(self.first[self.t], first)
@@ -160,6 +166,11 @@ class Board(Record):
         if self.t == self.marks[self.marked]:
             self.curve[self.marked] = self.loss - self.comparator_loss()
             self.marked += 1
+
+
+@native.sweep(writes=("totals", "told"), reduces=("sum",))
+def _charge(totals: Vector, told: Vector, losses: Vector, weights: Vector) -> Any:
+    return totals + losses, totals + losses, weights * losses
 
 
 def blame(error: BaseException, seats: list[Seat], round_: int) -> BaseException:

@@ -37,6 +37,9 @@ class ExpertsBoard(Board):
         self.scorer = game.scoring.scorer(game.n + 1)
         self.absent = np.zeros(game.n)
 
+    def seat_nature(self, nature: Seat) -> None:
+        self.nature, nature.echo = nature, nature.shown  # it is reminded of its own advice
+
     def keep_moves(self, tables: int = 3) -> None:
         super().keep_moves(tables)
         self.weights = np.zeros_like(self.first)
@@ -68,7 +71,7 @@ class ExpertsBoard(Board):
     def advise(self) -> None:
         self.nature.call(MOVE)
         self.absences = 0
-        if self.nature.abstains:
+        if self.nature.abstains and not (self.nature.measured and self.nature.mass == self.nature.mass):
             self.note_absences()
         self.nature.check_move(fouls.ADVICE, 0.0, 1.0)
         self.turn = 1
@@ -81,7 +84,7 @@ class ExpertsBoard(Board):
             absent[i] = math.isnan(advice[i])
             count += math.isnan(advice[i])
         if 0 < count < len(advice):  # with no forecast at all, the NaN stays and is illegal
-            self.absences, self.ever_absent = count, True
+            self.absences, self.ever_absent, self.nature.measured = count, True, False
             for i in range(len(advice)):
                 mass += 0.0 if absent[i] else min(max(advice[i], 0.0), 1.0)
             self.fill_absent(advice, mass / (len(advice) - count))
@@ -96,11 +99,10 @@ class ExpertsBoard(Board):
         learner, advice = self.learner, self.nature.move
         if learner.weighs:
             learner.call(MOVE)
-            mass = learner.check_weights()
+            learner.check_weights()
             if self.absences:
                 self.leave_out_absent()
-                mass = 1.0
-            learner.answer = min(dot(learner.move, advice) / mass, 1.0)
+            learner.answer = min(dot(learner.move, advice) / learner.mass, 1.0)
         else:
             assign(learner.shown, advice)
             if learner.abstains:
@@ -121,11 +123,11 @@ class ExpertsBoard(Board):
             for i in range(len(weights)):
                 weights[i] = 1 - self.absent[i]
         normalise(weights)
+        learner.mass = 1.0
 
     def settle(self) -> None:
         learner, nature, scorer = self.learner, self.nature, self.scorer
         advice, prediction, n = nature.move, learner.answer, len(nature.move)
-        assign(nature.shown, advice)
         nature.given = prediction
         nature.reply()
         nature.check_answer(fouls.OUTCOME)

@@ -10,7 +10,7 @@ from olgame.games import fouls
 from olgame.games.base import Game
 from olgame.games.board import Board
 from olgame.games.seat import MOVE, Facts, Seat
-from olgame.numerics import assign, dot, pick
+from olgame.numerics import pick
 
 
 class HedgeBoard(Board):
@@ -18,7 +18,6 @@ class HedgeBoard(Board):
     columns = ("actions",)
 
     sample: bool
-    mass: float
     action: int
 
     def __init__(self, game: "HedgeGame", learner: Seat, nature: Seat) -> None:
@@ -38,22 +37,19 @@ class HedgeBoard(Board):
         weights, losses = learner.move, nature.move
         if self.turn == 0:
             learner.call(MOVE)
-            self.mass = learner.check_weights()
-            assign(nature.shown, weights)
+            learner.check_weights()
             self.turn = 1
             return
         nature.reply()
         nature.check_move(fouls.LOSS, 0.0, 1.0)
+        cost = self.charge(losses)
         if self.sample:  # drawn after nature has moved, so nature cannot see it
-            self.action = pick(weights, self.rng.random() * self.mass)
-            self.loss += losses[self.action]
-        else:
-            self.loss += dot(weights, losses) / self.mass
-        self.charge(losses)
+            self.action = pick(weights, self.rng.random() * learner.mass)
+            cost = losses[self.action]
+        self.loss += cost
         if self.recording:
             self.keep(weights, losses)
             self.numbers[self.t, 0] = self.action
-        assign(learner.shown, losses)
         self.end_round()
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from olgame.arrays import Vector
 from olgame.games import fouls
 from olgame.games.base import Game
 from olgame.games.board import Board
-from olgame.games.seat import EXTRA, MOVE, Seat
+from olgame.games.seat import EXTRA, MOVE, Seat, zeros
 from olgame.games.summary import Summary
+from olgame.native import sweep
 from olgame.numerics import assign, dot, fill
 
 
@@ -28,7 +29,7 @@ class LinearBoard(Board):
 
     def __init__(self, game: "LinearGame", learner: Seat, nature: Seat) -> None:
         super().__init__(game, learner, nature)
-        self.separator = np.zeros(game.dim)
+        self.separator = zeros(game.dim)
 
     def summary(self) -> Summary:
         summary = Summary(len(self.separator), self.t, self.loss, self.best_loss())
@@ -52,7 +53,9 @@ class LinearBoard(Board):
             if not 0 < length < np.inf:
                 nature.refuse(fouls.SEPARATOR, 0, length)
             assign(self.separator, nature.move)
+        nature.measured = False
         fill(nature.move, 0.0)  # the separator stays hidden
+        fill(nature.echo, 0.0)
 
     def comparator_loss(self) -> float:
         return float(self.separator_mistakes)
@@ -63,7 +66,6 @@ class LinearBoard(Board):
         if self.turn == 0:
             learner.call(MOVE)
             learner.check_move(fouls.COORDINATE, -fouls.MAX_COORDINATE, fouls.MAX_COORDINATE)
-            assign(nature.shown, w)
             self.turn = 1
             return
         nature.reply()
@@ -71,20 +73,23 @@ class LinearBoard(Board):
         y = nature.answer
         if abs(y) != 1:
             nature.refuse(fouls.LABEL, 0, y)
-        score = dot(w, x)
+        score, square, ideal = _products(w, x, self.separator)
         self.loss += sign(score) != y
         self.updates += y * score <= 0
-        self.largest_square = max(self.largest_square, dot(x, x))
+        self.largest_square = max(self.largest_square, square)
         if self.declared:
-            ideal = dot(self.separator, x)
             self.separator_mistakes += sign(ideal) != y
             self.least_score = min(self.least_score, y * ideal)
         if self.recording:
             self.keep(w, x)
             self.numbers[self.t, 0], self.numbers[self.t, 1] = y, sign(score)
-        assign(learner.shown, x)
         learner.given = y
         self.end_round()
+
+
+@sweep(reduces=("sum", "sum", "sum"))
+def _products(w: Vector, x: Vector, separator: Vector) -> Any:
+    return w * x, x * x, separator * x
 
 
 def sign(score: float) -> float:

@@ -14,7 +14,7 @@ from olgame import native
 from olgame.arrays import Vector
 from olgame.games import fouls
 from olgame.native import Record, Stream, exported, kinds
-from olgame.numerics import total
+from olgame.numerics import assign
 
 # What a seat can ask of its player.
 CLEAR = 0  # forget the last match
@@ -41,6 +41,11 @@ class Seat(Record):
     given: float
     totals: Vector  # the player's own copy of each action's total loss
     move: Vector
+    echo: Vector  # gets a second copy of each move: what the opponent is shown
+    measured: bool  # whether the three below describe the move
+    lowest: float
+    highest: float
+    mass: float
     answer: float
     has_extra: bool
     weighs: bool  # it plays weights, even in the experts game
@@ -54,10 +59,11 @@ class Seat(Record):
 
     def __init__(self, name: str, width: int, rng: np.random.Generator | None = None) -> None:
         """A seat with nobody in it."""
-        buffers = {name: np.zeros(width) for name in ("shown", "totals", "move")}
+        buffers = {name: zeros(width) for name in ("shown", "totals", "move")}
         super().__init__(entry=None, player=Clock(), rng=rng or native.new_generator(), **buffers)
-        self.family = [self]
+        self.echo, self.family = self.move, [self]
         self.name = name
+        self.game: Any = None
 
     def call_back(self, callback: Callable[[int], None]) -> None:
         """Seat plain Python."""
@@ -81,7 +87,8 @@ class Seat(Record):
     def tell_family(self, operation: int) -> None:
         for address in self.family:
             seat = native.record_at(Seat, address)
-            seat.player.t, seat.busy, seat.fouled = 0, False, False
+            seat.player.t = 0
+            seat.busy = seat.fouled = seat.measured = False
             seat.call(operation)
 
     def refuse(self, rule: int, index: int, value: float) -> None:
@@ -90,14 +97,19 @@ class Seat(Record):
 
     def show(self, values: Any) -> None:
         """Show values that come from another player, not from the rules."""
-        count = native.take(values, self.shown)
+        count, row = native.take(values, self.shown)
         if count != len(self.shown):
             self.refuse(fouls.PASSED, len(self.shown), count)
+        if native.in_compiled_code():
+            assign(self.shown, row)
 
     def deliver(self, values: Any) -> None:
-        count = native.take(values, self.move)
+        count, row = native.take(values, self.move)
         if count != len(self.move):
             self.refuse(fouls.ROW, len(self.move), count)
+        if native.in_compiled_code():  # one pass copies and measures; from Python, `check_move` does it
+            self.lowest, self.highest, self.mass = _copy_and_measure(row, self.move, self.echo)
+            self.measured = True
 
     def deliver_number(self, value: Any) -> None:
         answer = native.number(value)
@@ -107,26 +119,37 @@ class Seat(Record):
             self.answer = answer
 
     def check_move(self, rule: int, low: float, high: float) -> None:
-        move, legal = self.move, True
-        for i in range(len(move)):  # no early exit, so that it vectorises; NaN fails both tests
-            legal &= (move[i] >= low) & (move[i] <= high)
-        if not legal:
-            index = 0
-            while low <= move[index] <= high:
-                index += 1
-            self.refuse(rule, index, move[index])
+        move = self.move
+        if not self.measured:
+            self.lowest, self.highest, self.mass = _copy_and_measure(move, move, self.echo)
+        self.measured = False
+        if not (
+            low <= self.lowest and self.highest <= high and self.mass == self.mass
+        ):  # NaN shows in the sum
+            for index in range(len(move)):
+                if not low <= move[index] <= high:
+                    self.refuse(rule, index, move[index])
 
     def check_answer(self, rule: int) -> None:
         if not 0 <= self.answer <= 1:
             self.refuse(rule, 0, self.answer)
 
-    def check_weights(self) -> float:
-        """Return their sum."""
+    def check_weights(self) -> None:
         self.check_move(fouls.WEIGHT, 0.0, 1 + fouls.SUM_TOLERANCE)
-        mass = total(self.move)
-        if abs(mass - 1) > fouls.SUM_TOLERANCE:
-            self.refuse(fouls.SUM, 0, mass)
-        return mass
+        if abs(self.mass - 1) > fouls.SUM_TOLERANCE:
+            self.refuse(fouls.SUM, 0, self.mass)
+
+
+@native.sweep(writes=("move", "echo"), reduces=("min", "max", "sum"))
+def _copy_and_measure(row: Vector, move: Vector, echo: Vector) -> Any:
+    return row, row, row, row, row
+
+
+def zeros(length: int) -> Vector:
+    """A buffer that starts on a cache line, so that no load straddles two."""
+    memory = np.zeros(length + 8)
+    skip = -memory.__array_interface__["data"][0] % 64 // 8
+    return memory[skip : skip + length]
 
 
 def _call_python(player: Clock, seat: Seat, operation: int) -> None:

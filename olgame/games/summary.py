@@ -51,7 +51,9 @@ def distribution(name: str, values: Any, n: int | None = None) -> Vector:
     """`values` as weights over n actions, or an error that says why they are not."""
     weights = np.asarray(values, dtype=float)
     if weights.ndim != 1 or len(weights) != (n or len(weights)):
-        raise BadInput(f"{name} needs one weight for each of the {n or 'n'} actions, not shape {weights.shape}")
+        raise BadInput(
+            f"{name} needs one weight for each of the {n or 'n'} actions, not shape {weights.shape}"
+        )
     mass = weights.sum()
     if not (abs(mass - 1) <= SUM_TOLERANCE and weights.min() >= 0):
         raise BadInput(f"{name} must be non-negative and sum to 1, not {weights}")

@@ -10,14 +10,15 @@ from olgame.native.calls import Entry, call_entry, call_python
 from olgame.native.compiler import Function, function, when_compiling
 from olgame.native.digest import digest
 from olgame.native.generators import Stream, has_drawn, new_generator, reseed
-from olgame.native.moves import NOT_NUMBERS, lend, number, pair, take
+from olgame.native.moves import NOT_NUMBERS, in_compiled_code, lend, number, pair, take
 from olgame.native.records import Record, exported, record_class
 from olgame.native.structs import Field, clear, record_at
+from olgame.native.sweeps import sweep
 
 __all__ = [
-    "Field",
     "NOT_NUMBERS",
     "Entry",
+    "Field",
     "Function",
     "Record",
     "Stream",
@@ -27,15 +28,17 @@ __all__ = [
     "digest",
     "exported",
     "function",
+    "has_drawn",
+    "in_compiled_code",
     "kinds",
     "lend",
     "new_generator",
     "number",
     "pair",
+    "record_at",
     "record_class",
     "reseed",
-    "has_drawn",
+    "sweep",
     "take",
-    "record_at",
     "when_compiling",
 ]

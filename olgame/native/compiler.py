@@ -140,7 +140,7 @@ class Function:
     def __init__(self, py_func: Callable[..., Any], *, checked: bool = True, reorder: bool = False) -> None:
         functools.update_wrapper(self, py_func)
         self.py_func = py_func
-        self.targetoptions = {"checked": checked, "reorder": reorder}
+        self.targetoptions: dict[str, Any] = {"checked": checked, "reorder": reorder}
         self._versions: dict[str, Any] = {}
         self._fixed: Any = None
 
@@ -175,6 +175,6 @@ def _typeof_function(value: Function, context: Any) -> Any:
     return types.Dispatcher(inner(value.py_func, **value.targetoptions))
 
 
-def function(*, reorder: bool = False) -> Callable[[F], F]:
-    """Compile one of olgame's own loops, without bounds checks. `reorder` lets a sum be vectorised."""
-    return lambda py_func: cast(F, Function(py_func, checked=False, reorder=reorder))
+def function() -> Callable[[F], F]:
+    """Compile one of olgame's own loops, without bounds checks."""
+    return cast(Any, functools.partial(Function, checked=False))

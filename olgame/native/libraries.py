@@ -89,5 +89,6 @@ class OuterLibrary(_Library):
                 function.linkage = "internal"  # no other code may bind to these, nor these to others
         tuning = llvm.create_pipeline_tuning_options(speed_level=3)
         tuning.loop_vectorization, tuning.slp_vectorization = True, False
+        tuning.loop_unrolling = False  # it slows both compiling and small games
         builder = llvm.create_pass_builder(self._codegen._tm, tuning)
         builder.getModulePassManager().run(module, builder)

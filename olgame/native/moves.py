@@ -32,28 +32,33 @@ def _compiled_lend(buffer):  # type: ignore[no-untyped-def]
     return lambda buffer: _read_only(buffer)
 
 
-def take(values: Any, buffer: Vector) -> int:
-    """Count `values` and, if they fit the buffer exactly, copy them in. Not a row of numbers: NOT_NUMBERS."""
+def take(values: Any, buffer: Vector) -> tuple[int, Vector]:
+    """Count `values`, and give them as floats if they fit the buffer. Not a row of numbers: NOT_NUMBERS.
+
+    Python puts them in the buffer. Compiled code does so only where it must convert them.
+    """
     try:
         array = np.asarray(values)
     except ValueError:  # ragged
-        return NOT_NUMBERS
+        return NOT_NUMBERS, buffer
     if array.ndim != 1 or array.dtype.kind not in "fiub":
-        return NOT_NUMBERS
+        return NOT_NUMBERS, buffer
     if len(array) == len(buffer):
         buffer[...] = array
-    return len(array)
+    return len(array), buffer
 
 
 def _take_numbers(values: Any, buffer: Any) -> Any:
     if len(values) == len(buffer):
         for i in range(len(buffer)):
             buffer[i] = values[i]
-    return len(values)
+    return len(values), buffer
 
 
 def _take_optional(values: Any, buffer: Any) -> Any:
-    return NOT_NUMBERS if values is None else take(_present(values), buffer)
+    if values is None:
+        return NOT_NUMBERS, buffer
+    return _take_numbers(_present(values), buffer)
 
 
 @intrinsic
@@ -68,14 +73,15 @@ def _present(typing_context: Any, optional: Any) -> Any:
 
 @overload(take, jit_options=inlined(), strict=False)
 def _compiled_take(values: Any, buffer: Any) -> Any:
-    if isinstance(values, types.Optional):
-        return _take_optional
-    if isinstance(values, types.Array | types.List | types.UniTuple):
-        if getattr(values, "ndim", 1) == 1 and isinstance(values.dtype, _NUMBER):
-            return _take_numbers
+    kind = values.type if isinstance(values, types.Optional) else values
+    if isinstance(kind, types.Array | types.List | types.UniTuple):
+        if isinstance(values, types.Array) and (kind.dtype, kind.ndim) == (types.float64, 1):
+            return lambda values, buffer: (len(values), values)
+        if getattr(kind, "ndim", 1) == 1 and isinstance(kind.dtype, _NUMBER):
+            return _take_numbers if kind == values else _take_optional
     elif isinstance(values, types.BaseTuple) and all(isinstance(item, _NUMBER) for item in values):
         return lambda values, buffer: take(np.array(values), buffer)
-    return lambda values, buffer: NOT_NUMBERS
+    return lambda values, buffer: (NOT_NUMBERS, buffer)
 
 
 def number(value: Any) -> float | None:
@@ -95,7 +101,9 @@ def _compiled_number(value: Any) -> Any:
 
 def pair(values: Any) -> tuple[bool, Any, Any]:
     """Whether `values` is two things, and the two."""
-    return (True, *values) if isinstance(values, tuple | list) and len(values) == 2 else (False, None, None)
+    if isinstance(values, tuple | list) and len(values) == 2:
+        return True, values[0], values[1]
+    return False, None, None
 
 
 @overload(pair, jit_options=inlined(), strict=False)
@@ -105,3 +113,12 @@ def _compiled_pair(values: Any) -> Any:
     if isinstance(values, types.BaseTuple) and len(values) == 2:
         return lambda values: (True, values[0], values[1])
     return lambda values: (False, None, None)
+
+
+def in_compiled_code() -> bool:
+    return False
+
+
+@overload(in_compiled_code, jit_options=inlined(), strict=False)
+def _compiled_in_compiled_code() -> Any:
+    return lambda: True

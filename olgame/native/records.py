@@ -85,7 +85,7 @@ class Record(metaclass=_RecordType):
     def __init_subclass__(cls, layout: Mapping[str, Field] | None = None) -> None:
         if layout is None:
             hints = inspect.get_annotations(cls).items()
-            own = {name: _kind(hint) for name, hint in hints if typing.get_origin(hint) is not ClassVar}
+            own = {name: _kind(hint) for name, hint in hints if "ClassVar" not in str(hint)}
             layout = {name: Field(kind, 0) for name, kind in own.items()}
         cls.layout = dict(cls.layout)
         end = sum(field.kind.size for field in cls.layout.values())
@@ -150,7 +150,7 @@ class _Exported:
 
 def exported(*, nogil: bool = False) -> Callable[[F], F]:
     """Make a method run compiled when Python calls it. Arguments are positional, and are not checked."""
-    return lambda method: cast(F, _Exported(method, nogil))
+    return cast(Any, functools.partial(_Exported, nogil=nogil))
 
 
 class _Shadow(Record):

@@ -60,7 +60,7 @@ def _struct_named(name: str) -> Struct:
 
 def define(name: str, **attributes: Any) -> Struct:
     struct = _STRUCTS.setdefault(name, Struct(name))
-    vars(struct).update(attributes)
+    struct.__dict__.update(attributes)
     return struct
 
 

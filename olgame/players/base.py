@@ -2,7 +2,6 @@
 
 import copy
 import dataclasses
-import functools
 import typing
 from collections.abc import Callable
 from types import FunctionType
@@ -14,7 +13,7 @@ from olgame import native
 from olgame.errors import BadInput
 from olgame.games import Game
 from olgame.players.fields import FromSeat, declare_fields, state
-from olgame.players.parameters import convert, hint_of, show
+from olgame.players.parameters import cached, convert, hint_of, show
 
 T = TypeVar("T", bound=Callable[..., Any])
 
@@ -116,7 +115,7 @@ class Player:
         return start(self, game, seed)
 
 
-@functools.cache
+@cached
 def parameter_names(cls: type[Player]) -> dict[str, None]:
     return {field.name: None for field in dataclasses.fields(cls) if field.init}
 

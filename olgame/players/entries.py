@@ -11,6 +11,7 @@ from olgame.games import fouls
 from olgame.games.seat import CLEAR, EXTRA, MOVE, REPLY, RESET, Seat
 from olgame.native import lend
 from olgame.players import roles
+from olgame.players.base import Player
 
 Serve = Callable[[Any, Seat, int], None]
 
@@ -89,7 +90,7 @@ def linear_adversary(player: Any, seat: Seat, operation: int) -> None:
 
 
 class Protocol(NamedTuple):
-    role: type[roles.Player]
+    role: type[Player]
     serve: Serve
     hook: str | None = None  # the optional method that EXTRA calls
     serve_with_hook: Serve | None = None  # where compiling the hook for everyone would be a waste

@@ -3,18 +3,11 @@
 import copy
 import dataclasses
 import functools
-import hashlib
 import inspect
 import numbers
-import sys
-import types
-import typing
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-import numpy as np
-
-from olgame.arrays import Shape
 from olgame.errors import BadInput
 from olgame.games.seat import Seat
 from olgame.players.parameters import hint_of

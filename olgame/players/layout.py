@@ -12,7 +12,7 @@ from olgame.native import Field, kinds
 from olgame.players.base import Player, state_names
 from olgame.players.fields import FromSeat, State
 from olgame.players.nested import Held
-from olgame.players.parameters import Hint, frozen, hint_of
+from olgame.players.parameters import Hint, cached, frozen, hint_of
 
 _SUPPLIED = {
     "t": kinds.Number(int),  # first, where the seat expects its clock
@@ -73,7 +73,7 @@ def _declared(hint: Hint, array: Any) -> kinds.Kind | None:
     return kinds.Number(hint.type) if hint.type in (bool, int, float) else None
 
 
-@functools.cache
+@cached
 def _state(cls: type[Player]) -> dict[str, Field]:
     fields = {}
     for name in state_names(cls):

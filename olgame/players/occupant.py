@@ -1,7 +1,6 @@
 """Puts a player in a seat, as compiled code or as plain Python."""
 
 import copy
-import functools
 import inspect
 from typing import Any
 
@@ -15,6 +14,7 @@ from olgame.players import nested, roles
 from olgame.players.base import Player, is_compiled, state_names
 from olgame.players.entries import PROTOCOLS, Protocol
 from olgame.players.layout import build_record
+from olgame.players.parameters import cached
 
 _HELD = {
     roles.HedgeLearner: nested.HeldHedge,
@@ -33,7 +33,10 @@ def cast_for(game: Game, player: Any, side: type[Player]) -> Player:
     if not isinstance(player, side):
         raise BadInput(f"{player!r} is not {wanted}")
     if not isinstance(game, player.games):
-        games = " and ".join(cls.__name__ for cls in player.games) or "no game: subclass a role, such as HedgeLearner"
+        games = (
+            " and ".join(cls.__name__ for cls in player.games)
+            or "no game: subclass a role, such as HedgeLearner"
+        )
         raise BadInput(f"{player.label} cannot play {game!r}; it plays {games}")
     actor = player.for_game(game)
     if actor is not player:
@@ -42,7 +45,7 @@ def cast_for(game: Game, player: Any, side: type[Player]) -> Player:
     return player
 
 
-@functools.cache
+@cached
 def protocol_of(cls: type[Player]) -> Protocol:
     """The class's role, once its methods are found to fit it."""
     protocol = next((p for p in PROTOCOLS if issubclass(cls, p.role)), None)
@@ -92,7 +95,9 @@ class Occupant:
 
         learners = {k: v for k, v in player.parameters().items() if isinstance(v, roles.Learner)}
         self.held = {key: _hold(game, learner, seat) for key, learner in learners.items()}
-        self.family: list[Occupant] = [o for held in self.held.values() for o in held.occupant.family] + [self]
+        self.family: list[Occupant] = [o for held in self.held.values() for o in held.occupant.family] + [
+            self
+        ]
         seat.family = [occupant.seat for occupant in self.family]
 
         self._copy_player()
@@ -132,7 +137,7 @@ class Occupant:
         if self.facts.horizon != self.seat.game.horizon:
             self.seat.game = self.seat.game.with_horizon(self.facts.horizon)
 
-    def prepare(self, learner: Player) -> Any:
+    def prepare(self, learner: Player | None) -> Any:
         """Call an adversary's `prepare`, and hand the state that it set to the compiled code."""
         if not is_compiled(self.player):
             return self.running.prepare(learner)

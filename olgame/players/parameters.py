@@ -1,22 +1,27 @@
 """Reads annotations, and converts and shows the values of parameters."""
 
-import copy
-import dataclasses
 import functools
 import hashlib
 import inspect
 import numbers
+import re
 import sys
 import types
 import typing
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from olgame.arrays import Shape
 from olgame.errors import BadInput
-from olgame.games.seat import Seat
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def cached(function: F) -> F:
+    """`functools.cache`, typed so that mypy takes a player class as a key."""
+    return cast(F, functools.cache(function))
 
 
 class Hint(NamedTuple):
@@ -27,7 +32,7 @@ class Hint(NamedTuple):
     shape: Shape | None = None
 
 
-@functools.cache
+@cached
 def hint_of(cls: type, name: str) -> Hint:
     owner = next(base for base in cls.__mro__ if name in inspect.get_annotations(base))
     holder = types.SimpleNamespace(__annotations__={name: inspect.get_annotations(owner)[name]})
@@ -45,7 +50,9 @@ def _reduce(hint: Any) -> Hint:
         reduced = _reduce(others[0]) if len(others) == 1 else Hint(Any)
         return reduced._replace(optional=len(others) < len(arguments))
     if origin is typing.Annotated:
-        return Hint(np.ndarray, shape=arguments[1]) if isinstance(arguments[1], Shape) else _reduce(arguments[0])
+        return (
+            Hint(np.ndarray, shape=arguments[1]) if isinstance(arguments[1], Shape) else _reduce(arguments[0])
+        )
     if np.ndarray in (hint, origin):
         scalars = typing.get_args(arguments[1]) if len(arguments) == 2 else ()
         dtype = "int64" if np.int64 in scalars else "bool" if np.bool_ in scalars else "float64"
@@ -77,9 +84,9 @@ def convert(cls: type, name: str, value: Any) -> Any:
 
 def frozen(what: str, values: Any, dtype: str = "float64") -> Any:
     """A read-only array that no one else can change. One that is so already is not copied again."""
-    if type(values) is np.ndarray and values.dtype == dtype and values.flags.c_contiguous:
-        if values.flags.owndata and not values.flags.writeable:
-            return values
+    fits = type(values) is np.ndarray and values.dtype == dtype and values.flags.c_contiguous
+    if fits and values.flags.owndata and not values.flags.writeable:
+        return values
     try:
         if values is None:
             raise TypeError("it is None")
@@ -102,5 +109,5 @@ def show(value: Any) -> str:
         return f"<{'x'.join(map(str, value.shape))} #{hashlib.sha256(sample.tobytes()).hexdigest()[:6]}>"
     if callable(value) and hasattr(value, "__name__"):
         return str(value.__name__)
-    text = f"<{type(value).__name__}>" if type(value).__repr__ is object.__repr__ else repr(value)
+    text = re.sub(" at 0x[0-9a-f]+", "", repr(value))
     return text if len(text) <= 200 else f"{text[:197]}..."

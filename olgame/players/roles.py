@@ -36,7 +36,8 @@ class Adversary(Player):
     def prepare(self, learner: Any) -> "Adversary | None":
         """Optional: look at the learner, in Python, before a match and before `reset`.
 
-        It can set state, or return another adversary to play the match instead.
+        It can set state, or return another adversary to play the match instead. `learner` is None
+        where it cannot be seen, as in an environment.
         """
         return None
 

@@ -22,18 +22,16 @@ class Table:
 
     def __init__(self, game: Game, learner: Learner | None, adversary: Adversary | None) -> None:
         self.game, self.players = game, (learner, adversary)
-        actors = [
-            player and cast_for(game, player, side)
-            for player, side in ((learner, Learner), (adversary, Adversary))
-        ]
         # Both are checked before either is compiled, so that a mistake is reported at once.
-        self.learner, self.nature = (
-            actor and player and Occupant(game, actor, player.label)
-            for actor, player in zip(actors, self.players, strict=True)
-        )
+        learning = None if learner is None else (cast_for(game, learner, Learner), learner.label)
+        opposing = None if adversary is None else (cast_for(game, adversary, Adversary), adversary.label)
+        self.learner = Occupant(game, *learning) if learning else None
+        self.nature = Occupant(game, *opposing) if opposing else None
         self._prepares = self.nature and overrides(type(self.nature.player), Adversary, "prepare")
         self._host = self.nature
-        self.board = game.board(game, self._seat(self.learner, "the learner"), self._seat(self.nature, "nature"))
+        self.board = game.board(
+            game, self._seat(self.learner, "the learner"), self._seat(self.nature, "nature")
+        )
 
     def _seat(self, occupant: Occupant | None, name: str) -> Seat:
         return occupant.seat if occupant else Seat(name, self.game.width)
@@ -67,7 +65,8 @@ class Table:
 
     def _prepare(self, seed: int, repeat: int) -> None:
         assert self._host is not None
-        self.nature, self.board.nature = self._host, self._host.seat
+        self.nature = self._host
+        self.board.seat_nature(self._host.seat)
         self.board.clear(seed, repeat)
         stand_in = self._host.prepare(copy.deepcopy(self.players[0]))
         if stand_in is None:
@@ -76,5 +75,5 @@ class Table:
         # A stand-in that was chosen without a draw would be chosen again, so a search runs only once.
         self._prepares = self.board.anyone_drew()
         self.nature = Occupant(self.game, cast_for(self.game, stand_in, Adversary), self._host.seat.name)
-        self.board.nature = self.nature.seat
+        self.board.seat_nature(self.nature.seat)
         self.board.start(seed, repeat)
