@@ -2,8 +2,9 @@
 
 from olgame import numerics
 from olgame.arrays import Indices, Matrix, Vector
+from olgame.checks import check
 from olgame.engine import Match, play
-from olgame.errors import BadInput, CompileError, IllegalMove, OlgameError
+from olgame.errors import BadInput, BrokenContract, CompileError, IllegalMove, OlgameError
 from olgame.games import ExpertsGame, Game, HedgeGame, LinearGame, Pinball, Summary
 from olgame.players import (
     Adversary,
@@ -18,10 +19,12 @@ from olgame.players import (
     compiled,
     state,
 )
+from olgame.tournaments import Results, tournament
 
 __all__ = [
     "Adversary",
     "BadInput",
+    "BrokenContract",
     "CompileError",
     "ExpertsAdversary",
     "ExpertsGame",
@@ -41,10 +44,13 @@ __all__ = [
     "OlgameError",
     "Pinball",
     "Player",
+    "Results",
     "Summary",
     "Vector",
+    "check",
     "compiled",
     "numerics",
     "play",
     "state",
+    "tournament",
 ]

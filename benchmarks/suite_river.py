@@ -1,0 +1,54 @@
+"""EWA on recorded forecasts, against River's EWARegressor."""
+
+import numpy as np
+from river import base, ensemble, optim
+from timing import race, speed_up
+
+import olgame as og
+from olgame.adversaries import Replay
+from olgame.agents import EWA
+
+ETA = 0.5
+
+
+class Column(base.Regressor):
+    """The cheapest expert that River allows: it reads its forecast from the row."""
+
+    def __init__(self, index=0):
+        self.index = index
+
+    def learn_one(self, x, y):
+        pass
+
+    def predict_one(self, x):
+        return x[self.index]
+
+
+def river(rows, outcomes):
+    experts = [Column(i) for i in range(len(rows[0]))]
+    model = ensemble.EWARegressor(experts, loss=optim.losses.Squared(), learning_rate=ETA)
+    paid = 0.0
+    for row, outcome in zip(rows, outcomes, strict=True):
+        paid += (model.learn_predict_one(row, outcome) - outcome) ** 2  # its one-pass call
+    return paid
+
+
+def ratios():
+    for n, target in (2, None), (10, None), (100, 100):
+        yield against_river(n, target)
+
+
+def against_river(n, target):
+    horizon, rng = 20_000_000 // (n + 30), np.random.default_rng(0)
+    outcomes = rng.random(horizon)
+    advice = np.clip(outcomes[:, None] + rng.normal(0, np.linspace(0.1, 0.3, n), (horizon, n)), 0, 1)
+    replay, few = Replay(advice=advice, outcomes=outcomes), horizon // 50
+    rows, targets = advice[:few].tolist(), outcomes[:few].tolist()
+
+    def ours(rounds=horizon):
+        return og.play(og.ExpertsGame(n, rounds), EWA(eta=ETA), replay).loss
+
+    # River's weights start unnormalised, so only its first prediction differs.
+    np.testing.assert_allclose(ours(few) - ours(1), river(rows, targets) - river(rows[:1], targets[:1]))
+    mine, theirs = race(ours, lambda: river(rows, targets), tries=3)
+    return speed_up(f"EWA on recorded forecasts, n = {n}: River", mine / horizon, theirs / few, target)

@@ -1,0 +1,32 @@
+"""The `olgame` command."""
+
+import sys
+
+import typer
+
+from olgame.cli import check, listing, play, tournament
+from olgame.errors import BadInput, describe
+from olgame.progress import Progress
+from olgame.text import printable
+
+app = typer.Typer(
+    help="Online learners against adversaries: regret, worst cases and proven bounds.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("tournament")(tournament.command)
+app.command("play")(play.command)
+app.command("check")(check.command)
+app.command("list")(listing.command)
+
+
+def main() -> None:
+    """Exit with 0 if all is well, 1 if a match failed or a bound or contract broke, and 2 on bad input."""
+    Progress.compiling_is_logged = True
+    try:
+        app(prog_name="olgame")
+    except Exception as error:
+        print("error:", "\n".join(map(printable, describe(error).splitlines())), file=sys.stderr)
+        sys.exit(2 if isinstance(error, BadInput) else 1)

@@ -1,0 +1,54 @@
+"""`olgame play`."""
+
+from typing import Annotated
+
+import typer
+
+from olgame.cli import options
+from olgame.engine import play
+from olgame.names import as_player
+from olgame.players import Adversary, Learner
+from olgame.text import figure, printable
+
+_FIGURES = "regret", "bound", "loss", "best_loss", "mixture_regret", "mixture_bound"
+_LINEAR = "mistakes", "updates", "margin", "radius"
+
+
+def command(
+    learner: Annotated[str, typer.Option(help=options.LEARNER_HELP)],
+    adversary: Annotated[str, typer.Option(help=options.ADVERSARY_HELP)],
+    game: options.GameName = None,
+    n: options.Width = None,
+    horizon: options.Horizon = options.DEFAULT_HORIZON,
+    loss: options.LossName = None,
+    sample: options.Sample = False,
+    seed: options.Seed = 0,
+    repeat: Annotated[
+        int, options.count_option("--repeat", help="Which of a tournament's repeats to play.")
+    ] = 0,
+    json: options.Json = False,
+) -> None:
+    """Play one match."""
+    players = as_player(learner, Learner), as_player(adversary, Adversary)
+    match = play(
+        options.games(game, n, horizon, loss, sample, players)[0], *players, seed=seed, repeat=repeat
+    )
+    figures = {name: getattr(match, name) for name in (*_FIGURES, *_LINEAR)}
+    if json:
+        facts = "learner", "adversary", "seed", "repeat", "compiled", "bound_kind", "broken"
+        options.print_json(
+            {"game": repr(match.game)} | {name: getattr(match, name) for name in facts} | figures
+        )
+    else:
+        print(printable(f"{match.learner} against {match.adversary} in {match.game!r}"))
+        for name, value in figures.items():
+            if value is not None or name == "bound":
+                kind = (
+                    f" ({match.bound_kind})"
+                    if name == "bound" and match.bound_kind not in (None, "always")
+                    else ""
+                )
+                print(f"  {name.replace('_', ' '):<16}{figure(value)}{kind}")
+        if match.broken:
+            print("BOUND BROKEN: the regret is above what the learner's theorem allows")
+    raise typer.Exit(int(match.broken))

@@ -1,0 +1,135 @@
+"""Players by name: `EWA`, `EWA(eta=0.1)`, `my_file.py:MyClass` or `package.module:MyClass`.
+
+Arguments are literals or other players, and are never evaluated.
+"""
+
+import ast
+import difflib
+import importlib
+import importlib.util
+import inspect
+import math
+import re
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from olgame.catalogue import built_in
+from olgame.errors import BadInput
+from olgame.games import Pinball
+from olgame.players import Adversary, Learner, Player
+
+_NAME = re.compile(r"(?:(?P<place>[^(]+?|.+?\.py):)?(?P<call>\w+(?:\(.*\))?)", re.DOTALL)
+
+
+def as_player(player: Any, side: type[Player] = Player) -> Any:
+    """The player that a name stands for. Anything else is passed through."""
+    if not isinstance(player, str):
+        return player
+    known = {name: cls for kind in (Learner, Adversary) for name, cls in built_in(kind).items()}
+    noun = {Learner: "learner", Adversary: "adversary"}.get(side, "player")
+    found = _read(player, noun, known, [name for name, cls in known.items() if issubclass(cls, side)])
+    if not isinstance(found, Player):
+        raise BadInput(f"{player} is not a player: subclass a role, such as olgame.HedgeAdversary")
+    return found
+
+
+def as_loss(name: str) -> Any:
+    """A loss: `square`, `Pinball(0.9)` or `my_file.py:my_loss`."""
+    return _read(name, "loss", {"Pinball": Pinball}, ["Pinball"]) if re.search("[:(]", name) else name
+
+
+def _read(text: str, noun: str, known: dict[str, Any], offered: list[str]) -> Any:
+    found = _NAME.fullmatch(text.strip())
+    try:
+        call = ast.parse(found["call"] if found else "?", mode="eval").body
+    except (SyntaxError, ValueError):
+        raise BadInput(
+            f"cannot read the {noun} {text!r}; write Name, Name(parameter=1), my_file.py:Name or "
+            "package.module:Name"
+        ) from None
+    assert found is not None
+    if place := found["place"]:
+        own = {name: value for name, value in vars(_module(place)).items() if not name.startswith("_")}
+        offered = [name for name, value in own.items() if isinstance(value, Player | type)]
+        head = getattr(getattr(call, "func", call), "id", "")
+        known, noun = own if head not in own else known | own, f"{noun} in {place}"
+
+    def build(node: ast.expr, outermost: bool = False) -> Any:
+        name = getattr(node.func if isinstance(node, ast.Call) else node, "id", None)
+        if name == "inf":
+            return math.inf
+        if name is None:
+            return _literal(node)
+        match = name if name in known else {key.lower(): key for key in known}.get(name.lower())
+        if match is None:
+            close = difflib.get_close_matches(name, offered, n=1)
+            advice = (
+                f"did you mean {close[0]}?" if close else f"choose from {', '.join(offered) or 'nothing'}"
+            )
+            raise BadInput(f"unknown {noun}: {name}; {advice}" if outermost else _not_literal(node))
+        target = known[match]
+        if not (isinstance(target, type) and issubclass(target, Player | Pinball)):
+            if isinstance(node, ast.Call) or not outermost:
+                raise BadInput(_not_literal(node))
+            return target
+        arguments = [build(argument) for argument in getattr(node, "args", ())]
+        keywords = {str(keyword.arg): build(keyword.value) for keyword in getattr(node, "keywords", ())}
+        return _construct(target, arguments, keywords)
+
+    return build(call, outermost=True)
+
+
+def _construct(cls: type, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+    signature = inspect.signature(cls)
+    try:
+        signature.bind(*arguments, **keywords)
+    except TypeError as error:
+        raise BadInput(f"{cls.__name__}: {error}; it takes {', '.join(signature.parameters)}") from None
+    return cls(*arguments, **keywords)
+
+
+def _literal(node: ast.expr) -> Any:
+    try:
+        return ast.literal_eval(node)
+    except (ValueError, TypeError):
+        raise BadInput(_not_literal(node)) from None
+
+
+def _not_literal(node: ast.expr) -> str:
+    return (
+        f"{ast.unparse(node)} is neither a literal nor a player; put text in quotes, and work out sums first"
+    )
+
+
+def _module(place: str) -> ModuleType:
+    if place.endswith(".py"):
+        return _file(Path(place).expanduser())
+    if "" not in sys.path:
+        sys.path.append("")  # as `python -m` would find it
+    try:
+        return importlib.import_module(place)
+    except ModuleNotFoundError as error:
+        raise BadInput(f"cannot import {place}: {error}") from None
+
+
+def _file(given: Path) -> ModuleType:
+    path = given.resolve()
+    if not path.is_file():
+        raise BadInput(f"there is no file {given}")
+    name = re.sub(r"\W", "_", path.stem)
+    while name in sys.modules or name in sys.stdlib_module_names:  # never take another module's place
+        if getattr(sys.modules.get(name), "__file__", None) == str(path):
+            return sys.modules[name]
+        name += "_"
+    spec: Any = importlib.util.spec_from_file_location(name, path)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    sys.path.append(str(path.parent))  # for the files beside it
+    try:
+        spec.loader.exec_module(module)
+    except BaseException as error:
+        del sys.modules[name]
+        error.add_note(f"raised while reading {given}")
+        raise
+    return module

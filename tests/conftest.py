@@ -1,0 +1,29 @@
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from olgame.cli import main
+from olgame.progress import Progress
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def olgame(capsys, monkeypatch, tmp_path):
+    """Runs the command line in this process, from an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(Progress, "compiling_is_logged", False)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["olgame", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Outcome(stop.value.code, *capsys.readouterr())
+
+    return run
