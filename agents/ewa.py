@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from olgame import HedgeLearner, Summary, Vector, compiled, state
-from olgame.numerics import add, softmin
+from olgame.numerics import add, masked, softmin
 
 
 @compiled
@@ -56,9 +56,7 @@ class EWA(HedgeLearner):
         return softmin(self.totals, self.rate, self.weights)
 
     def act_without(self, absent: Vector) -> Vector:
-        for i in range(len(absent)):
-            self.weights[i] = np.inf if absent[i] else self.totals[i]
-        return softmin(self.weights, self.rate, self.weights)
+        return softmin(masked(self.weights, self.totals, absent, np.inf), self.rate, self.weights)
 
     def update(self, losses: Vector) -> None:
         add(self.totals, losses)
@@ -73,7 +71,5 @@ class EWA(HedgeLearner):
         if summary.n == 1:
             return 0.0
         best = summary.best_loss
-        small_loss = (math.log(summary.n) + (self.rate * best if best else 0.0)) / -math.expm1(
-            -self.rate
-        ) - best
-        return min(self.guarantee(), small_loss)
+        numerator = math.log(summary.n) + (self.rate * best if best else 0.0)  # inf * 0 is NaN
+        return min(self.guarantee(), numerator / -math.expm1(-self.rate) - best)

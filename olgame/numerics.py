@@ -21,6 +21,7 @@ _EXP2 = (
     1.321544258792169e-06, 1.0178062445845774e-07, 7.072585949269223e-09, 4.4549605981865186e-10,
 )  # fmt: skip
 REBASE_EVERY = 128
+_FLOOR = 1e-220  # too small to change a weight that is played, and too large to underflow before a rebase
 
 
 @sweep(reduces=["sum"])
@@ -88,6 +89,30 @@ def mix(out: Vector, a: Vector, share_a: float, b: Vector, share_b: float) -> An
     return share_a * a + share_b * b
 
 
+@sweep(writes=["out"])
+def add_squares(out: Vector, values: Vector, centre: float) -> Any:
+    """`out += (values - centre) ** 2`."""
+    return out + (values - centre) * (values - centre)
+
+
+@sweep(writes=["out"])
+def masked(out: Vector, values: Vector, mask: Vector, value: float) -> Any:
+    """`out[:] = values`, but `value` wherever `mask` is not 0."""
+    return where(mask == 0, values, value)
+
+
+@sweep(reduces=["sum"])
+def differences(a: Vector, b: Vector) -> Any:
+    """The number of places where the two differ."""
+    return where(a == b, 0.0, 1.0)
+
+
+@sweep(reduces=["sum"])
+def scatter(values: Vector, centre: float) -> Any:
+    """The sum of `(values - centre) ** 2`."""
+    return (values - centre) * (values - centre)
+
+
 @function()
 def normalise(weights: Vector) -> Vector:
     """Scale non-negative weights in place to sum to 1. All zeros become uniform."""
@@ -126,6 +151,18 @@ def softmin(totals: Vector, eta: float, out: Vector) -> Vector:
     Equal totals get bit-equal weights, which matters because ties steer adaptive adversaries.
     """
     return assign(out, out, 1 / decay(out, totals, least(totals), eta))
+
+
+@sweep(writes=["out"], reduces=["sum"])
+def _mark(out: Vector, values: Vector, value: float) -> Any:
+    marks = where(values == value, 1.0, 0.0)
+    return marks, marks
+
+
+@function()
+def hardmin(totals: Vector, out: Vector) -> Vector:
+    """Equal weights on the smallest totals, and none elsewhere."""
+    return assign(out, out, 1 / _mark(out, totals, least(totals)))
 
 
 @sweep(writes=["out"])
@@ -179,7 +216,8 @@ def new_products(prior: Vector) -> Matrix:
     """
     products = np.empty((3, len(prior)))
     for i in range(len(prior)):
-        products[0, i], products[1, i], products[2, i] = prior[i], prior[i], math.log(prior[i])
+        products[0, i] = products[1, i] = max(prior[i], _FLOOR)
+        products[2, i] = math.log(prior[i] if prior[i] > 0 else 5e-324)
     return products
 
 
@@ -190,14 +228,13 @@ def _multiply(out: Vector, values: Vector, offset: float, slope: float) -> Any:
 
 @function()
 def multiply(products: Matrix, values: Vector, offset: float, slope: float, t: int) -> None:
-    """In round `t`, multiply the first weights by `1 + slope * (values - offset)`, each in [1/2, 2]."""
+    """Multiply the first weights by `1 + slope * (values - offset)`, each in [1/2, 2]. `t` counts calls."""
     _multiply(products[0, : len(values)], values, offset, slope)
     if t % REBASE_EVERY == REBASE_EVERY - 1:
         top = greatest(log_products(products, products[2]))
         for i in range(products.shape[1]):
             products[2, i] -= top
-            # The floor is too small to change a weight that is played, and too large to underflow.
-            products[0, i] = products[1, i] = math.exp(max(products[2, i], -500.0))
+            products[0, i] = products[1, i] = math.exp(max(products[2, i], math.log(_FLOOR)))
 
 
 @function()

@@ -1,0 +1,85 @@
+"""Prod: multiplicative weights with a linear factor."""
+
+import math
+
+import numpy as np
+
+from olgame import HedgeLearner, Matrix, Summary, Vector, compiled, state
+from olgame.numerics import add_squares, assign, log_products, masked, multiply, new_products, softmin, total
+
+
+@compiled
+class Prod(HedgeLearner):
+    """Multiply each weight by 1 - eta * its loss.
+
+    Guarantee: regret to action i <= ln(n) / eta + eta * (the sum of its squared losses).
+
+    Parameters
+    ----------
+    eta
+        The rate, in (0, 1/2]. By default sqrt(ln(n) / T), for a regret of at most 2 sqrt(T ln n), or 1/2 if
+        that is less.
+
+    Examples
+    --------
+    >>> import olgame as og
+    >>> live = Prod(eta=0.25).start(og.HedgeGame(n=2, horizon=4))
+    >>> live.update([1, 0])
+    >>> live.act().round(4).tolist()
+    [0.4286, 0.5714]
+
+    References
+    ----------
+    Vaughan, lecture 12, "Finishing Up FTRL and Alternate Goals for Online Learning": section 2.1.
+    """
+
+    eta: float | None = None
+    rate: float = state()
+    products: Matrix = state()
+    steps: int = state()
+    squares: Vector = state()
+    weights: Vector = state()
+
+    def validate(self) -> None:
+        self.require(self.eta is None or 0 < self.eta <= 0.5, "eta must be above 0 and at most 1/2")
+
+    def tuned_rate(self) -> float:
+        return min(0.5, math.sqrt(math.log(self.game.n) / self.game.horizon))
+
+    def prior(self) -> Vector:
+        return np.ones(self.game.n)
+
+    def reset(self) -> None:
+        self.rate = self.tuned_rate() if self.eta is None else self.eta
+        self.products = new_products(self.prior())
+        self.steps = 0
+        self.squares = np.zeros(self.game.n)
+        self.weights = np.zeros(self.game.n)
+
+    def act(self) -> Vector:
+        return assign(self.weights, self.products[0], 1 / total(self.products[0]))
+
+    def act_without(self, absent: Vector) -> Vector:
+        costs = assign(self.weights, log_products(self.products, self.weights), -1.0)
+        return softmin(masked(costs, costs, absent, np.inf), 1.0, self.weights)
+
+    def reference(self, losses: Vector) -> float:
+        """The loss that the actions' are measured from."""
+        return 0.0
+
+    def update(self, losses: Vector) -> None:
+        reference = self.reference(losses)
+        multiply(self.products, losses, reference, -self.rate, self.steps)
+        add_squares(self.squares, losses, reference)
+        self.steps += 1
+
+    def lemma(self, squares: float) -> float:
+        """The most regret to an action whose squares add up to this."""
+        n, rate = self.game.n, self.rate
+        return 0.0 if n == 1 else math.log(n) / rate + rate * squares
+
+    def guarantee(self) -> float:
+        return self.lemma(self.game.horizon)
+
+    def bound(self, summary: Summary) -> float:
+        return self.lemma(min(float(self.squares[summary.totals.argmin()]), self.game.horizon))

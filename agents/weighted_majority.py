@@ -1,0 +1,80 @@
+"""Weighted Majority."""
+
+import math
+
+import numpy as np
+
+from olgame import ExpertsLearner, Summary, Vector, compiled, state
+from olgame.numerics import decay, dot, least
+
+
+@compiled
+class WeightedMajority(ExpertsLearner):
+    """Predict 0 or 1 by a weighted vote, and multiply the weight of each wrong expert by beta.
+
+    Advice and outcomes count as 1 from 1/2 up, a tied vote predicts 1, and an absent expert does not vote.
+
+    Guarantee: mistakes <= (ln n + m ln(1 / beta)) / ln(2 / (1 + beta)), where the best expert makes m. It
+    needs advice and outcomes of 0 or 1, and a loss that counts mistakes, as square and absolute loss do.
+
+    Parameters
+    ----------
+    beta
+        The factor, in [0, 1). At 0 only the experts with the fewest mistakes vote, which is Halving.
+
+    Examples
+    --------
+    >>> import olgame as og
+    >>> live = WeightedMajority().start(og.ExpertsGame(n=3, horizon=3))
+    >>> for _ in range(3):
+    ...     print(live.predict([1, 1, 0]))
+    ...     live.update([1, 1, 0], 0)
+    1.0
+    1.0
+    0.0
+
+    References
+    ----------
+    Abernethy, lecture 7, "Exponential Weights Algorithm and Perceptron", which builds EWA on it: section 7.1.
+    """
+
+    absences = True
+
+    beta: float = 0.5
+    rate: float = state()
+    mistakes: Vector = state()
+    weights: Vector = state()
+    votes: Vector = state()
+    binary: bool = state()
+
+    def validate(self) -> None:
+        self.require(0 <= self.beta < 1, "beta must be at least 0 and below 1")
+
+    def reset(self) -> None:
+        self.rate = -math.log(self.beta) if self.beta > 0 else np.inf
+        self.mistakes = np.zeros(self.game.n)
+        self.weights = np.zeros(self.game.n)
+        self.votes = np.zeros(self.game.n)
+        self.binary = True
+
+    def predict(self, advice: Vector) -> float:
+        mistakes, weights, votes = self.mistakes, self.weights, self.votes
+        for i in range(len(advice)):
+            weights[i] = mistakes[i] + (np.inf if math.isnan(advice[i]) else 0.0)
+            votes[i] = 1.0 if advice[i] >= 0.5 else -1.0
+        decay(weights, weights, least(weights), self.rate)  # beta ** mistakes, with the largest scaled to 1
+        return 1.0 if dot(weights, votes) >= 0 else 0.0
+
+    def update(self, advice: Vector, outcome: float) -> None:
+        mistakes, fractions = self.mistakes, int(0 < outcome < 1)
+        for i in range(len(advice)):
+            mistakes[i] += (advice[i] >= 0.5) != (outcome >= 0.5)
+            fractions += (advice[i] > 0) & (advice[i] < 1)
+        self.binary = self.binary and fractions == 0
+
+    def bound(self, summary: Summary) -> float | None:
+        pay, best = self.game.pay, summary.best_loss
+        if not (self.binary and pay(0.0, 1.0) == pay(1.0, 0.0) == 1 and pay(0.0, 0.0) == pay(1.0, 1.0) == 0):
+            return None
+        numerator = math.log(summary.n) + (self.rate * best if best else 0.0)  # inf * 0 is NaN
+        return numerator / -math.log1p((self.beta - 1) / 2) - best
