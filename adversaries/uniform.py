@@ -13,7 +13,7 @@ class Uniform(HedgeAdversary):
     --------
     >>> import olgame as og
     >>> Uniform().start(og.HedgeGame(n=2, horizon=1), seed=0).respond([0.5, 0.5]).round(3).tolist()
-    [0.0, 0.0]
+    [0.036, 0.97]
     """
 
     losses: Vector = state()

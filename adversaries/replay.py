@@ -1,0 +1,159 @@
+"""Plays given data."""
+
+from typing import Any
+
+import numpy as np
+
+from olgame import (
+    Adversary,
+    BadInput,
+    ExpertsAdversary,
+    ExpertsGame,
+    HedgeAdversary,
+    HedgeGame,
+    LinearAdversary,
+    LinearGame,
+    Matrix,
+    Player,
+    Vector,
+    compiled,
+)
+
+# For each game: the table with a row for each round, and the column that goes with it.
+_DATA = {"hedge": ("losses",), "experts": ("advice", "outcomes"), "linear": ("points", "labels")}
+
+
+class Replay(Adversary):
+    """Plays given data, a row each round. Data longer than the match plays its first rows.
+
+    The data is copied once, when it is given. A value against the rules is refused in the round that plays it.
+
+    Parameters
+    ----------
+    losses
+        For the Hedge game: a column for each action.
+    advice, outcomes
+        For the experts game: a column for each expert, with NaN where it is absent, and the outcomes.
+    points, labels
+        For the linear game. Of two label values (numbers, booleans or text), the one that sorts first
+        becomes -1 and the other +1. If all labels are the same, they must be -1, 0 or False, or 1 or True.
+    separator
+        For the linear game, optional: the vector that the margin and the regret are measured against.
+
+    Examples
+    --------
+    >>> import olgame as og
+    >>> from olgame.agents import EWA
+    >>> og.play(og.HedgeGame(n=2, horizon=2), EWA(eta=np.log(3)), Replay([[1, 0], [0, 1]])).loss
+    1.25
+    >>> Replay(points=[[1, 0], [0, 1]], labels=["yes", "no"]).labels.tolist()
+    [1.0, -1.0]
+    """
+
+    games = (HedgeGame, ExpertsGame, LinearGame)
+
+    losses: Matrix | None = None
+    advice: Matrix | None = None
+    outcomes: Vector | None = None
+    points: Matrix | None = None
+    labels: Vector | None = None
+    separator: Vector | None = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, _signs(value) if name == "labels" and value is not None else value)
+
+    def _given(self) -> tuple[str, ...]:
+        names = (name for names in _DATA.values() for name in names)
+        return tuple(name for name in names if getattr(self, name) is not None)
+
+    def validate(self) -> None:
+        given = self._given()
+        self.require(given in _DATA.values(), "give losses, or advice and outcomes, or points and labels")
+        shape = getattr(self, given[0]).shape
+        self.require(
+            len(shape) == 2, f"{given[0]} must be a table with a row for each round, not shape {shape}"
+        )
+        for name in given[1:]:
+            found = getattr(self, name).shape
+            self.require(
+                found == shape[:1],
+                f"{name} must have one value for each of the {shape[0]} rows of {given[0]}, not shape {found}",
+            )
+        if self.separator is not None:
+            self.require(self.points is not None, "a separator goes with points and labels")
+            self.require(
+                self.separator.shape == shape[1:],
+                f"the separator must have {shape[1]} coordinates, like the points, not shape {self.separator.shape}",
+            )
+
+    def for_game(self, game: Any) -> Player:
+        needed = _DATA[game.kind]
+        self.require(self._given() == needed, f"to play {game!r} it needs {' and '.join(needed)}")
+        data = [getattr(self, name) for name in needed]
+        rows, columns = data[0].shape
+        shape = f"its {needed[0]} have shape {data[0].shape}, but {game!r} needs"
+        self.require(columns == game.width, f"{shape} {game.width} columns")
+        self.require(rows >= game.horizon, f"{shape} {game.horizon} rows")
+        if isinstance(game, LinearGame):
+            return _Points(data[0], data[1], self.separator)
+        return _Advice(*data) if isinstance(game, ExpertsGame) else _Losses(*data)
+
+
+def _signs(labels: Any) -> Any:
+    """The labels as -1 and +1. A NaN among numbers stays, for the rules to refuse in its round."""
+    try:
+        values = np.asarray(labels, dtype=float)  # text too, since "+1" sorts before "-1"
+        known = np.isfinite(values)
+    except (TypeError, ValueError):
+        values = np.asarray(labels, dtype=object)
+        for row, label in enumerate(values.flat, start=1):
+            if not isinstance(label, str | bytes) or not label.strip():
+                raise BadInput(
+                    f"Replay's labels must be all numbers or all text, but label {row} is {label!r}"
+                ) from None
+        values, known = values.astype(str), np.full(values.shape, True)
+    classes = np.unique(values[known]).tolist()
+    if len(classes) > 2:
+        shown = ", ".join(map(repr, classes[:5])) + ", ..." * (len(classes) > 5)
+        raise BadInput(f"Replay's labels must take two values, not {len(classes)}: {shown}")
+    if len(classes) == 1 and classes[0] not in (-1, 0, 1):
+        raise BadInput(
+            f"Replay's labels are all {classes[0]!r}, which could mean -1 or +1; give one of those"
+        )
+    signs = np.where(values == (classes[1] if len(classes) == 2 else 1), 1.0, -1.0)
+    return signs if known.all() else np.where(known, signs, values)
+
+
+@compiled
+class _Losses(HedgeAdversary):
+    losses: Matrix
+
+    def respond(self, weights: Vector) -> Vector:
+        return self.losses[self.t]
+
+
+@compiled
+class _Advice(ExpertsAdversary):
+    absences = True
+
+    advice: Matrix
+    outcomes: Vector
+
+    def advise(self) -> Vector:
+        return self.advice[self.t]
+
+    def respond(self, advice: Vector, prediction: float) -> float:
+        return self.outcomes[self.t]
+
+
+@compiled
+class _Points(LinearAdversary):
+    points: Matrix
+    labels: Vector
+    axis: Vector | None
+
+    def respond(self, w: Vector) -> tuple[Vector, float]:
+        return self.points[self.t], self.labels[self.t]
+
+    def separator(self) -> Vector | None:
+        return self.axis
