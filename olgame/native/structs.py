@@ -44,7 +44,10 @@ class Struct(types.Type):
 
     def member(self, name: str) -> Any:
         if name in self.constants:
-            return self.constants[name]
+            value = self.constants[name]
+            if isinstance(value, FunctionType | Function):  # an instance's own function takes no self
+                return staticmethod(getattr(value, "py_func", value))
+            return value
         skipped, _, name = name.rpartition(">")
         bases = self.owner.__mro__[int(skipped or -1) + 1 :]
         member = next((vars(base)[name] for base in bases if name in vars(base)), _MISSING)
