@@ -26,7 +26,7 @@ _DATA = {"hedge": ("losses",), "experts": ("advice", "outcomes"), "linear": ("po
 class Replay(Adversary):
     """Plays given data, a row each round. Data longer than the match plays its first rows.
 
-    The data is copied once, when it is given. A value against the rules is refused in the round that plays it.
+    The data is copied once, when it is given. An illegal value is refused in the round that plays it.
 
     Parameters
     ----------
@@ -70,9 +70,7 @@ class Replay(Adversary):
         given = self._given()
         self.require(given in _DATA.values(), "give losses, or advice and outcomes, or points and labels")
         shape = getattr(self, given[0]).shape
-        self.require(
-            len(shape) == 2, f"{given[0]} must be a table with a row for each round, not shape {shape}"
-        )
+        self.require(len(shape) == 2, f"{given[0]} must be a table, a row for each round, not shape {shape}")
         for name in given[1:]:
             found = getattr(self, name).shape
             self.require(
@@ -83,7 +81,7 @@ class Replay(Adversary):
             self.require(self.points is not None, "a separator goes with points and labels")
             self.require(
                 self.separator.shape == shape[1:],
-                f"the separator must have {shape[1]} coordinates, like the points, not shape {self.separator.shape}",
+                f"the separator must have {shape[1]} coordinates, not shape {self.separator.shape}",
             )
 
     def for_game(self, game: Any) -> Player:

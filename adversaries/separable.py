@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from olgame import LinearAdversary, Vector, compiled, state
-from olgame.numerics import add, assign, dot, mix, shift
-
-_ROOM = 1e-9  # so that rounding breaks neither the margin nor the radius
+from olgame.attacks.geometry import MAX_MARGIN, ROOM, SHRINK, hug, keep_across, make_unit
+from olgame.numerics import assign, dot, mix, shift
 
 
 @compiled
@@ -34,19 +33,19 @@ class Separable(LinearAdversary):
     margin: float = 0.1
     hug: bool = False
     axis: Vector = state()
-    error: Vector = state()  # the direction of the part of w that is at right angles to the axis
+    across: Vector = state()  # the direction of the part of w that is at right angles to the axis
     point: Vector = state()
 
     def validate(self) -> None:
-        self.require(0 < self.margin <= 0.999999, "margin must be above 0, and at most 0.999999")
+        self.require(0 < self.margin <= MAX_MARGIN, f"margin must be above 0, and at most {MAX_MARGIN}")
 
     def reset(self) -> None:
         self.axis = np.zeros(self.game.dim)
-        self.error = np.zeros(self.game.dim)
+        self.across = np.zeros(self.game.dim)
         self.point = np.zeros(self.game.dim)
         for i in range(self.game.dim):
             self.axis[i] = self.rng.standard_normal()
-        _make_unit(self.axis)
+        make_unit(self.axis)
 
     def separator(self) -> Vector:
         return self.axis
@@ -56,45 +55,17 @@ class Separable(LinearAdversary):
         shift(self.point, self.rng.random(out=self.point), -0.5)
         point = self.hugging_point(w) if self.hug else self.random_point()
         label = 1.0 if self.rng.random() < 0.5 else -1.0
-        return assign(point, point, label * (1 - _ROOM / 2)), label
+        return assign(point, point, label * SHRINK), label
 
     def random_point(self) -> Vector:
         """A point of the ball, with the half that it lies in squeezed into the cap beyond the margin."""
-        point, floor = self.point, self.margin + _ROOM
+        point, floor = self.point, self.margin + ROOM
         radius = self.rng.random() ** (1 / len(point))
         cosine = min(abs(dot(point, self.axis)) / math.sqrt(dot(point, point)), 1.0)
         height = floor + (1 - floor) * radius * cosine
-        _keep_across(point, self.axis)
+        keep_across(point, self.axis)
         return mix(point, self.axis, height, point, radius * math.sqrt(max(1 - height * height, 0.0)))
 
     def hugging_point(self, w: Vector) -> Vector:
-        point, height = self.point, self.margin + _ROOM
-        reach = math.sqrt(1 - height * height)
-        error = _keep_across(assign(self.error, w), self.axis)
-        lean = min(max(dot(w, self.axis) * height / error + _ROOM, -reach), reach) if error else 0.0
-        add(point, self.error, -dot(point, self.error))
-        _keep_across(point, self.axis)
-        if error and len(point) == 2:  # no third direction: what is left is rounding
-            reach = abs(lean)
-        mix(point, self.axis, height, point, math.sqrt(reach * reach - lean * lean))
-        return add(point, self.error, -lean)
-
-
-@compiled
-def _make_unit(vector: Vector) -> float:
-    length = math.sqrt(dot(vector, vector))
-    assign(vector, vector, 1 / length if length > 1e-140 else 0.0)  # smaller squares lose their digits
-    return length if length > 1e-140 else 0.0
-
-
-@compiled
-def _keep_across(vector: Vector, axis: Vector) -> float:
-    """Keep the part at right angles to the axis, as a unit vector or zero, and return its length."""
-    along = dot(vector, axis)
-    length = _make_unit(add(vector, axis, -along))
-    if length < 1e-3 * abs(along):  # the subtraction cancelled, and left rounding along the axis
-        if length <= 1e-12 * abs(along):
-            assign(vector, vector, 0.0)
-            return 0.0
-        _make_unit(add(vector, axis, -dot(vector, axis)))
-    return length
+        off = keep_across(assign(self.across, w), self.axis)
+        return hug(self.point, self.axis, self.margin + ROOM, self.across, dot(w, self.axis), off)
