@@ -70,12 +70,12 @@ class Replay(Adversary):
         given = self._given()
         self.require(given in _DATA.values(), "give losses, or advice and outcomes, or points and labels")
         shape = getattr(self, given[0]).shape
-        self.require(len(shape) == 2, f"{given[0]} must be a table, a row for each round, not shape {shape}")
+        self.require(len(shape) == 2, f"{given[0]} must be a table with a row a round, not shape {shape}")
         for name in given[1:]:
             found = getattr(self, name).shape
             self.require(
                 found == shape[:1],
-                f"{name} must have one value for each of the {shape[0]} rows of {given[0]}, not shape {found}",
+                f"{name} needs one value for each of the {shape[0]} rows of {given[0]}, not shape {found}",
             )
         if self.separator is not None:
             self.require(self.points is not None, "a separator goes with points and labels")

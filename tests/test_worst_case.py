@@ -212,6 +212,7 @@ def test_unseen_it_infers_the_rate(n, horizon, on_ewa, on_rwm):
         (og.HedgeGame(5, 200), DProd(), 0.95),
         (og.HedgeGame(3, 200), EWA(eta=1e-9), 0.95),
         (og.ExpertsGame(3, 200), EWA(), 0.85),
+        (og.ExpertsGame(10, 200, og.Pinball(0.9)), FTL(), 0.95),
         (og.ExpertsGame(2, 200, "absolute"), WeightedMajority(), 0.95),
     ],
     ids=repr,

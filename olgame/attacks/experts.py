@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from olgame.arrays import Vector
-from olgame.attacks.hedge import logit, single_out, stagger, time_to_switch, usual_rate
+from olgame.attacks.hedge import JUMPY, logit, single_out, stagger, time_to_switch, usual_rate
 from olgame.games import ExpertsGame
 from olgame.numerics import argmin, total
 from olgame.players import ExpertsAdversary, compiled, state
@@ -91,13 +91,16 @@ class BlindExperts(ExpertsAdversary):
     lead: float = state()  # the others' mean total, less the leader's
     hits_leader: bool = state()
     switched: bool = state()
+    staggered_at: int = state(-1)
     cheap: float = state()
     dear: float = state()
+    mirrors: bool = state()  # whether the opposite outcome punishes the good advice as hard
     advice: Vector = state()
 
     def reset(self) -> None:
-        self.rate = usual_rate(self.game.n, self.game.horizon)
+        self.rate = min(usual_rate(self.game.n, self.game.horizon), JUMPY)
         self.cheap, self.dear = self.pay(1.0), self.pay(0.0)
+        self.mirrors = self.game.pay(self.good, 1 - self.outcome) >= self.dear
         self.advice = np.zeros(self.game.n)
 
     def pay(self, trust: float) -> float:
@@ -115,16 +118,21 @@ class BlindExperts(ExpertsAdversary):
         left = self.game.horizon - self.t
         self.switched = stake <= 0 or time_to_switch(odds, self.rate * stake, left, swing / stake)
         self.hits_leader = odds > 1e-9 and self.lead > 1e-9 and not self.switched
+        if self.rate * stake > JUMPY and self.staggered_at < 0 and not self.switched:
+            self.staggered_at = self.t
+            return stagger(self.advice, self.good, (self.bad - self.good) / self.game.n)
         if self.hits_leader:
             return single_out(self.advice, leader, self.bad, self.good)
         return single_out(self.advice, leader, self.good, self.bad)
 
     def respond(self, advice: Vector, prediction: float) -> float:
+        if self.t == self.staggered_at:
+            return self.outcome
         trust = _trust(prediction, self.good, self.bad)
         if self.lead > 1e-6:
             odds = logit(1 - trust if self.hits_leader else trust)
             self.rate = (odds + math.log(self.game.n - 1)) / self.lead
-        reacts = abs(self.bad - self.good) == 1 and not self.switched
+        reacts = self.mirrors and not self.switched
         return 1 - self.outcome if reacts and trust > 0.5 + 1e-9 else self.outcome
 
 

@@ -70,7 +70,8 @@ def _switching(game: Game, learner: Learner, progress: Progress) -> Iterator[Fin
     for plan in plans:
         regret, switch = _best_switch(replays, plan)
         progress.advance(share)
-        yield Finding(regret, dataclasses.replace(replays.adversary, **plan | {"switch": switch}))
+        settings: dict[str, Any] = plan | {"switch": switch}
+        yield Finding(regret, dataclasses.replace(replays.adversary, **settings))
 
     adaptive = blind(game, 0.0)
     yield Finding(Replays(game, learner, adaptive, progress).regret(), adaptive)

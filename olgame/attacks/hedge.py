@@ -18,7 +18,7 @@ from olgame.players import HedgeAdversary, compiled, state
 
 _TIE = 1e-12
 _FLOOR = 1e-300  # stands for a weight of 0 under a logarithm
-_JUMPY = 2.0  # above this rate, fractional gaps hurt a learner clearly more than whole ones
+JUMPY = 2.0  # above this rate, fractional gaps hurt a learner clearly more than whole ones
 
 
 @compiled
@@ -63,7 +63,7 @@ class BlindHedge(HedgeAdversary):
     losses: Vector = state()
 
     def reset(self) -> None:
-        self.rate = min(usual_rate(self.game.n, self.game.horizon), _JUMPY)
+        self.rate = min(usual_rate(self.game.n, self.game.horizon), JUMPY)
         self.losses = np.zeros(self.game.n)
 
     def respond(self, weights: Vector) -> Vector:
@@ -74,7 +74,7 @@ class BlindHedge(HedgeAdversary):
         gain = math.tanh(self.rate / 2) / 2
         if time_to_switch(logit(weights[leader]), self.rate, self.game.horizon - self.t, gain):
             return single_out(self.losses, leader, 0.0, 1.0)
-        if self.rate > _JUMPY and not self.staggered:
+        if self.rate > JUMPY and not self.staggered:
             self.staggered = True
             return stagger(self.losses, 0.0, 1 / self.game.n)
         return _balance(self.losses, weights, leader)
