@@ -115,12 +115,15 @@ def play(
             table.board.keep_moves()
         table.start(seed, repeat)
         run(table, progress.advance)
-        return finish(table, seed, repeat)
+        match = finish(table, seed, repeat)
+    table.close()
+    return match
 
 
 def run(table: Table, advance: Callable[[int], None], stop: int | None = None) -> None:
     """Play on to round `stop`, or to the end, in slices. `advance` is told each slice's rounds."""
-    done, stop, rounds = table.board.t, table.game.horizon if stop is None else stop, 128
+    done, stop = table.board.t, table.game.horizon if stop is None else stop
+    rounds = max(1, min(128, 2**20 // table.game.width))
     while done < stop:
         rounds, began = min(rounds, stop - done), time.perf_counter()
         table.play(done + rounds)

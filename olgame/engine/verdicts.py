@@ -28,7 +28,8 @@ def broken_over_repeats(kind: str, excesses: Sequence[float], risk: float) -> bo
     if len(excess) < MIN_REPEATS:
         return False
     # A rare, very good match can balance many slightly bad ones, and a short run may hold none, which a
-    # t-test cannot know. So one is imagined, as far below the bound as the worst is above it.
-    excess = np.append(excess, -np.abs(excess).max())
+    # t-test cannot know. So one is imagined, as far below the bound as the worst is above it, and
+    # at least by the 2 over which one round's regret ranges.
+    excess = np.append(excess, -max(np.abs(excess).max(), 2.0))
     error = excess.std(ddof=1) / math.sqrt(len(excess))
     return bool(excess.mean() > stats.t.ppf(1 - ALARM_RATE, len(excess) - 1) * error)

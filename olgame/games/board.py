@@ -27,6 +27,7 @@ class Board(Record):
     learner: Seat
     nature: Seat
     rng: Stream  # the game's own draws
+    horizon: int
     t: int
     turn: int
     loss: float
@@ -44,7 +45,7 @@ class Board(Record):
     def __init__(self, game: Any, learner: Seat, nature: Seat) -> None:
         super().__init__(learner=learner, rng=native.new_generator())
         self.seat_nature(nature)
-        self.game = game
+        self.game, self.horizon = game, game.horizon
         self.totals = zeros(game.width)
         self.marks = np.array([-1])
 
@@ -111,6 +112,8 @@ class Board(Record):
         self.loss = 0.0
         fill(self.totals, 0.0)
         fill(self.nature.totals, 0.0)
+        self.learner.set_horizon(self.horizon)  # a holder may have restarted its learners with another
+        self.nature.set_horizon(self.horizon)
         self.learner.tell_family(CLEAR)
         self.nature.tell_family(CLEAR)
 

@@ -88,10 +88,18 @@ class Custom(Loss):
         else:
             seat.call_back(functools.partial(_score, self, seat))
 
+    def _try(self, prediction: float, outcome: float) -> float:
+        try:
+            return float(getattr(self.function, "py_func", self.function)(prediction, outcome))
+        except (ArithmeticError, TypeError, ValueError) as error:
+            raise BadInput(
+                f"the loss {self!r} fails for prediction {prediction} and outcome {outcome} ({error}); "
+                "it must be a function of (prediction, outcome) with values in [0, 1]"
+            ) from error
+
     def verify(self) -> None:
         """Every theorem assumes the range and convexity, so try both on a grid."""
-        function = getattr(self.function, "py_func", self.function)
-        table = np.array([[function(p, y) for y in _GRID.tolist()] for p in _GRID.tolist()], dtype=float)
+        table = np.array([[self._try(p, y) for y in _GRID.tolist()] for p in _GRID.tolist()])
         for i, j in np.argwhere(~((table >= 0) & (table <= 1)))[:1]:
             raise BadInput(
                 f"the loss {self!r} gives {table[i, j]} for prediction {_GRID[i]} and outcome {_GRID[j]}; "

@@ -37,6 +37,8 @@ class Seat(Record):
     rng: Stream
     family: list["Seat"]  # the seats of the learners that this one holds, innermost first, and then itself
 
+    facts: Annotated["Facts", kinds.Address()]  # the game as its player sees it; an empty seat has none
+
     shown: Vector  # the player's own copy of what it is shown
     given: float
     totals: Vector  # the player's own copy of each action's total loss
@@ -90,6 +92,12 @@ class Seat(Record):
             seat.player.t = 0
             seat.busy = seat.fouled = seat.measured = False
             seat.call(operation)
+
+    def set_horizon(self, horizon: int) -> None:
+        for address in self.family:
+            facts = native.record_at(Seat, address).facts
+            if facts:
+                native.record_at(Facts, facts).horizon = horizon
 
     def refuse(self, rule: int, index: int, value: float) -> None:
         self.fouled, self.rule, self.index, self.value = True, rule, index, value

@@ -49,7 +49,10 @@ class Summary:
 
 def distribution(name: str, values: Any, n: int | None = None) -> Vector:
     """`values` as weights over n actions, or an error that says why they are not."""
-    weights = np.asarray(values, dtype=float)
+    try:
+        weights = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        raise BadInput(f"{name} must be a row of numbers, not {values!r}") from None
     if weights.ndim != 1 or len(weights) != (n or len(weights)):
         raise BadInput(
             f"{name} needs one weight for each of the {n or 'n'} actions, not shape {weights.shape}"

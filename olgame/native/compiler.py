@@ -89,7 +89,8 @@ class _OuterPipeline(_Pipeline):
                 return super().compile_extra(function)
         except Exception as error:
             theirs = [failure for failure in _failures if package_of(failure[0]) != "olgame"]
-            _inner.clear()  # a dispatcher remembers its failure, and would not report it again
+            for dispatcher in _inner.values():  # it remembers its failure, and would not report it again
+                dispatcher._compiler._failed_cache.clear()
             raise explain(name, *(theirs or _failures)[0]) from (None if theirs else error)
 
 

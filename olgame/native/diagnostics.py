@@ -1,6 +1,7 @@
 """Turns Numba's pages of errors into a few lines that point at the user's code."""
 
 import linecache
+import os
 import re
 from types import FunctionType
 from typing import Any
@@ -9,11 +10,27 @@ from numba.core.errors import TypingError
 
 from olgame.errors import CompileError
 
+READ_ONLY = "What a player is shown is read-only, as are its parameters: work on a .copy()."
+_GLOBALS = "Compiled code reads globals that are numbers, tuples, arrays or functions."
+_DRAWS = "A compiled draw takes numbers and a size: draw in a loop, or build on rng.random(n)."
+# The first that fits is shown.
 _WAYS_ROUND = {
-    "Untyped global name": "Compiled code reads globals that are numbers, tuples, arrays or functions.",
+    "Untyped global name": _GLOBALS,
+    "in globals": _GLOBALS,
+    "yield in a closure": "Write a list in brackets, or a loop, in place of a generator.",
+    "re-entrant": "Write a loop in place of recursion.",
+    "format spec": "Give print() the values themselves.",
+    "IMPORT_NAME": "Import at the top of the file.",
+    "imprecise type": "Keep a history in an array of fixed size, declared with og.state().",
+    "OptionalType": "A number that may be None stays optional after a test for None: write 1.0 * x.",
+    "no version of array(": "To copy an array, call its .copy().",
+    "'dirichlet'": "Draw rng.standard_gamma(alpha) for each share, and divide by their sum.",
+    "_shuffle(": READ_ONLY,
+    "_integers(": "rng.integers takes whole numbers and a size in compiled code, and no dtype.",
+    "Generator": _DRAWS,
     "Cannot unify": "Give a variable or a result one type on every path, as in 0.0 for 0.",
     "Can't unify": "Return one type on every path.",
-    "readonly array": "What a player is shown is read-only, as are its parameters: work on a .copy().",
+    "readonly array": READ_ONLY,
 }
 
 
@@ -35,10 +52,11 @@ def explain(name: str, function: FunctionType, error: Exception) -> CompileError
 
 def _line(function: FunctionType, error: Exception, text: str) -> int:
     code, loc = function.__code__, getattr(error, "loc", None)
-    if loc is not None and loc.filename == code.co_filename and loc.line >= code.co_firstlineno:
-        return int(loc.line)
-    found = re.search(rf"{re.escape(code.co_filename)} \((\d+)\)|, line (\d+)", text)
-    return int(found[1] or found[2]) if found else code.co_firstlineno
+    lines = [loc.line] if loc is not None and loc.filename == code.co_filename else []
+    name = re.escape(os.path.basename(code.co_filename))
+    lines += map(int, re.findall(rf'{name}(?: \(|", line )(\d+)', text))
+    last = max(line or 0 for *_, line in code.co_lines())
+    return next((line for line in lines if code.co_firstlineno <= line <= last), code.co_firstlineno)
 
 
 def _cause(text: str) -> str:
@@ -47,8 +65,12 @@ def _cause(text: str) -> str:
     if found := re.search(r">>> (.*)", text):
         cause = f"Numba has no version of {found[1]}"
     else:
-        lines = [line.strip(" -") for line in text.splitlines() if not line.startswith("Failed in ")]
-        cause = next((line for line in lines if line), "Numba gave no reason")
+        lines = [line.strip(" -") for line in text.splitlines()]
+        telling = (line for line in lines if line and not line.startswith(("Failed in ", "Resolution fail")))
+        cause = next(telling, "Numba gave no reason")
     cause = re.sub(r"Literal\[(\w+)\]\(.*?\)| at 0x\w+|\.[0-9a-f]{32}", lambda m: m[1] or "", cause)
-    cause = re.sub(r",? defined at .*", "", cause)[:240].rstrip(". ")
-    return " ".join([f"{cause}.", *(advice for sign, advice in _WAYS_ROUND.items() if sign in cause)])
+    cause = re.sub(r",? defined at .*| Raised from .*|, is not supported as globals.*", "", cause)[
+        :240
+    ].rstrip(". ")
+    ways = [advice for sign, advice in _WAYS_ROUND.items() if sign in cause]
+    return " ".join([f"{cause.replace('NumPyRandomGeneratorType_', 'rng.')}.", *ways[:1]])

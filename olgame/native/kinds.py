@@ -97,6 +97,7 @@ class Number(Kind):
         return words.floats[at] if self.python is float else self.python(words.ints[at])
 
     def write(self, words: Any, at: int, value: Any) -> None:
+        value = bool(value) if isinstance(value, np.bool_) else value
         (words.floats if self.python is float else words.ints)[at] = value
 
 
@@ -134,6 +135,11 @@ class Array(Kind):
             raise TypeError(f"expected a contiguous {self.ndim}-D array of {self.dtype}")
         for index, number in enumerate((value.ctypes.data, *value.shape), start=at + 1):
             words.ints[index] = number
+
+
+@dataclass(frozen=True)
+class Listed(Array):
+    """An array that stands for a list or a tuple."""
 
 
 @dataclass(frozen=True)

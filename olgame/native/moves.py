@@ -96,7 +96,9 @@ def number(value: Any) -> float | None:
 def _compiled_number(value: Any) -> Any:
     if isinstance(value, types.Optional) and isinstance(value.type, _NUMBER):
         return lambda value: None if value is None else np.float64(_present(value))
-    return (lambda value: np.float64(value)) if isinstance(value, _NUMBER) else lambda value: None
+    if isinstance(value, _NUMBER):
+        return lambda value: np.float64(value)
+    return lambda value: None if in_compiled_code() else 0.0  # always None, but typed as an optional float
 
 
 def pair(values: Any) -> tuple[bool, Any, Any]:
@@ -109,7 +111,7 @@ def pair(values: Any) -> tuple[bool, Any, Any]:
 @overload(pair, jit_options=inlined(), strict=False)
 def _compiled_pair(values: Any) -> Any:
     if isinstance(values, types.Optional):
-        return lambda values: pair(_present(values))
+        return lambda values: (False, None, None) if values is None else pair(_present(values))
     if isinstance(values, types.BaseTuple) and len(values) == 2:
         return lambda values: (True, values[0], values[1])
     return lambda values: (False, None, None)

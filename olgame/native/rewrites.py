@@ -23,13 +23,27 @@ def _flat(array: Any) -> Any:
     return array.flat
 
 
+def _array(values: Any, dtype: Any = None) -> Any:
+    return np.array(values, dtype)
+
+
 _numbas_flat = njit(_flat)
+_DTYPES = {bool: np.bool_, int: np.int64, float: np.float64}
 
 
 @overload(_flat, jit_options=inlined())
 def _flat_that_respects_read_only(array):  # type: ignore[no-untyped-def]
     if isinstance(array, types.Array):
         return (lambda array: _numbas_flat(array)) if array.mutable else lambda array: array.ravel()
+
+
+@overload(_array, jit_options=inlined())
+def _array_of_anything(values, dtype=None):  # type: ignore[no-untyped-def]
+    if isinstance(values.type if isinstance(values, types.Optional) else values, types.Array):
+        if dtype is None or isinstance(dtype, types.Omitted | types.NoneType):
+            return lambda values, dtype=None: values.copy()
+        return lambda values, dtype=None: values.astype(dtype)
+    return lambda values, dtype=None: np.array(values, dtype)
 
 
 def _contiguous_copy(array: Any) -> Any:
@@ -63,7 +77,7 @@ def _replacement(value: Any) -> Any:
     return None
 
 
-def _call(block: Any, function: Any, arguments: list[Any], target: Any, loc: Any) -> list[Any]:
+def call(block: Any, function: Any, arguments: list[Any], target: Any, loc: Any) -> list[Any]:
     name = block.scope.redefine("$function", loc)
     return [
         ir.Assign(ir.Global(function.__name__, function, loc), name, loc),
@@ -71,7 +85,7 @@ def _call(block: Any, function: Any, arguments: list[Any], target: Any, loc: Any
     ]
 
 
-def _rewrite(edit: Callable[[Any, Any, Any], list[Any] | None]) -> None:
+def rewrite(edit: Callable[[Any, Any, Any], list[Any] | None]) -> None:
     """Register an edit, which returns the statements that replace one, or None to keep it."""
 
     def apply(state: Any) -> None:
@@ -82,20 +96,20 @@ def _rewrite(edit: Callable[[Any, Any, Any], list[Any] | None]) -> None:
     REWRITES.append(apply)
 
 
-def _expression(statement: Any, op: str) -> Any:
+def expression(statement: Any, op: str) -> Any:
     value = statement.value if isinstance(statement, ir.Assign) else None
     return value if isinstance(value, ir.Expr) and value.op == op else None
 
 
 def _is_super(state: Any, variable: Any) -> bool:
-    call = guard(get_definition, state.func_ir, variable)
-    return isinstance(call, ir.Expr) and call.op == "call" and _known(state.func_ir, call.func) is super
+    made = guard(get_definition, state.func_ir, variable)
+    return isinstance(made, ir.Expr) and made.op == "call" and _known(state.func_ir, made.func) is super
 
 
-@_rewrite
+@rewrite
 def _super_methods(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """`super().name` becomes `self.name`, looked up above the class that defines this method."""
-    attribute = _expression(statement, "getattr")
+    attribute = expression(statement, "getattr")
     if attribute and _is_super(state, attribute.value):
         function = state.func_id.func
         this = state.args[0] if state.args else None
@@ -108,7 +122,7 @@ def _super_methods(state: Any, block: Any, statement: Any) -> list[Any] | None:
     return None
 
 
-@_rewrite
+@rewrite
 def _super_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
     if isinstance(statement, ir.Assign):
         unused = _is_super(state, statement.target) or _known(state.func_ir, statement.target) is super
@@ -117,7 +131,7 @@ def _super_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
     return None
 
 
-@_rewrite
+@rewrite
 def _helper_functions(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """A plain function that compiled code calls is compiled with it."""
     if isinstance(statement, ir.Assign) and not isinstance(statement.value, ir.Var):
@@ -128,31 +142,74 @@ def _helper_functions(state: Any, block: Any, statement: Any) -> list[Any] | Non
     return None
 
 
-@_rewrite
-def _classes(state: Any, block: Any, statement: Any) -> list[Any] | None:
-    """Drop the `Base` of `Base.method(self)`, which the last edit left unused and Numba cannot type."""
-    if isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Global | ir.FreeVar):
-        this = state.args[0] if state.args else None
-        if isinstance(this, Struct) and not this.trusted and isinstance(statement.value.value, type):
-            if statement.value.value in this.owner.__mro__:
-                return [ir.Assign(ir.Const(None, statement.loc), statement.target, statement.loc)]
+@rewrite
+def _numpy_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
+    """Numba takes neither `dtype=int` nor an array in `np.array`, which is what a list parameter is here."""
+    made = expression(statement, "call")
+    if not made or state.func_id.func.__module__ == __name__:
+        return None
+    added = []
+
+    def named(value: Any) -> Any:
+        variable = block.scope.redefine("$numpy", statement.loc)
+        added.append(ir.Assign(ir.Global(value.__name__, value, statement.loc), variable, statement.loc))
+        return variable
+
+    def dtype(variable: Any) -> Any:
+        value = _known(state.func_ir, variable)
+        return named(_DTYPES[value]) if isinstance(value, type) and value in _DTYPES else variable
+
+    made.kws = [(name, dtype(value) if name == "dtype" else value) for name, value in made.kws]
+    callee = guard(get_definition, state.func_ir, made.func)
+    if getattr(callee, "op", None) == "getattr" and callee.attr == "astype":
+        made.args = [dtype(value) for value in made.args]
+    if made.args and _known(state.func_ir, made.func) is np.array:
+        source = guard(get_definition, state.func_ir, made.args[0])
+        if isinstance(source, ir.Arg) or getattr(source, "op", None) == "getattr":
+            made.func = named(_array)
+    return [*added, statement]
+
+
+@rewrite
+def _class_constants(state: Any, block: Any, statement: Any) -> list[Any] | None:
+    """`Base.LIMIT` becomes its value."""
+    attribute = expression(statement, "getattr")
+    if attribute and _is_own_class(state, _known(state.func_ir, attribute.value)):
+        value = _known(state.func_ir, statement.target)
+        if not isinstance(value, int | float | str | tuple | np.ndarray | np.generic):
+            raise refusal(f"{attribute.attr} is no constant or method of the class.", statement.loc)
+        return [ir.Assign(ir.Global(attribute.attr, value, statement.loc), statement.target, statement.loc)]
     return None
 
 
-@_rewrite
+def _is_own_class(state: Any, value: Any) -> bool:
+    this = state.args[0] if state.args else None
+    return isinstance(this, Struct) and not this.trusted and any(value is c for c in this.owner.__mro__)
+
+
+@rewrite
+def _classes(state: Any, block: Any, statement: Any) -> list[Any] | None:
+    """Drop the `Base` of `Base.method(self)`, which the edits above left unused and Numba cannot type."""
+    if isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Global | ir.FreeVar):
+        if _is_own_class(state, statement.value.value):
+            return [ir.Assign(ir.Const(None, statement.loc), statement.target, statement.loc)]
+    return None
+
+
+@rewrite
 def _stores(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """Numba casts a value before any hook sees the store, which turns 2.7 into 2 and drops read-only."""
     if not isinstance(statement, ir.SetAttr):
         return None
     name, result = (block.scope.redefine("$store", statement.loc) for _ in range(2))
-    call = _call(block, store, [statement.target, name, statement.value], result, statement.loc)
-    return [ir.Assign(ir.Const(statement.attr, statement.loc), name, statement.loc), *call]
+    stored = call(block, store, [statement.target, name, statement.value], result, statement.loc)
+    return [ir.Assign(ir.Const(statement.attr, statement.loc), name, statement.loc), *stored]
 
 
-@_rewrite
+@rewrite
 def _flat_views(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """Numba lets `.flat[i] = x` write to a read-only array."""
-    attribute = _expression(statement, "getattr")
+    attribute = expression(statement, "getattr")
     if attribute and attribute.attr == "flat":
-        return _call(block, _flat, [attribute.value], statement.target, statement.loc)
+        return call(block, _flat, [attribute.value], statement.target, statement.loc)
     return None

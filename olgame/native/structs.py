@@ -44,16 +44,17 @@ class Struct(types.Type):
 
     def member(self, name: str) -> Any:
         if name in self.constants:
-            value = self.constants[name]
-            if isinstance(value, FunctionType | Function):  # an instance's own function takes no self
-                return staticmethod(getattr(value, "py_func", value))
-            return value
+            value = getattr(self.constants[name], "py_func", self.constants[name])
+            return staticmethod(value) if isinstance(value, FunctionType) else value  # it takes no `self`
         skipped, _, name = name.rpartition(">")
         bases = self.owner.__mro__[int(skipped or -1) + 1 :]
         member = next((vars(base)[name] for base in bases if name in vars(base)), _MISSING)
         return getattr(member, "method", member)  # see `records.exported`
 
     def compiled(self, function: Any) -> Any:
+        function = getattr(function, "py_func", function)
+        if function.__code__.co_kwonlyargcount:
+            raise refusal(f"{function.__name__} has keyword-only arguments. Remove the * before them.")
         return types.Dispatcher(inner(function, checked=not self.trusted))
 
 
@@ -115,20 +116,24 @@ class _Attributes(templates.AttributeTemplate):
             return struct.fields[name].kind.type
         member = struct.member(name)
         if isinstance(member, FunctionType | Function):
-            return _Method(struct.compiled(getattr(member, "py_func", member)), struct)
+            return _Method(struct.compiled(member), struct)
         if isinstance(member, staticmethod):
             return struct.compiled(member.__func__)
         if isinstance(member, property):
             return struct.compiled(member.fget).get_call_type(self.context, (struct,), {}).return_type
         if member is _MISSING:
-            known = ", ".join(field for field in struct.fields if not field.startswith("_"))
-            raise refusal(f"there is no attribute {name!r} here, only {known} and the methods.")
+            shown = [n for n, f in struct.fields.items() if not (struct.trusted and f.kind.holds)]
+            known = ", ".join([*shown, *struct.constants])
+            offered = f"{known} and the methods" if known else "the methods"
+            raise refusal(f"compiled code has no attribute {name!r} here, only {offered}.")
         try:
+            if isinstance(member, list | set):  # Numba can type them, but not compile them in
+                raise ValueError
             return typeof(member) if isinstance(member, str) else self.context.resolve_value_type(member)
         except ValueError:
             raise refusal(
-                f"self.{name} is a {type(member).__name__}; compiled code can hold numbers, strings, arrays "
-                "and learners."
+                f"self.{name} is a {type(member).__name__}; compiled code can use numbers, strings, tuples, "
+                "arrays, methods, static methods, properties, and one learner for each parameter."
             ) from None
 
 

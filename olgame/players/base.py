@@ -12,7 +12,7 @@ import numpy as np
 from olgame import native
 from olgame.errors import BadInput
 from olgame.games import Game
-from olgame.players.fields import FromSeat, declare_fields, state
+from olgame.players.fields import FromSeat, declare_fields, has_default, state
 from olgame.players.parameters import cached, convert, hint_of, show
 
 T = TypeVar("T", bound=Callable[..., Any])
@@ -125,8 +125,10 @@ def state_names(cls: type[Player]) -> list[str]:
 
 
 def _default_text(player: Player, field: dataclasses.Field[Any]) -> str | None:
-    default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
-    return None if default is dataclasses.MISSING else show(convert(type(player), field.name, default))
+    if not has_default(field):
+        return None
+    default = field.default_factory() if callable(field.default_factory) else field.default
+    return show(convert(type(player), field.name, default))
 
 
 def compiled(definition: T) -> T:

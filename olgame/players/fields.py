@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from olgame.errors import BadInput
 from olgame.games.seat import Seat
-from olgame.players.parameters import hint_of
+from olgame.players.parameters import hint_of, resolve
 
 UNSET: Any = dataclasses.MISSING
 
@@ -31,13 +31,18 @@ class State:
 
     def __get__(self, player: Any, cls: type) -> Any:
         if player is None:
-            return state(*self.default)
+            field = state(*self.default)
+            field.default = self  # a second `@dataclass` puts a field's default back on the class
+            return field
         if "_record" in player.__dict__:
             return getattr(player._record, self.name)
         if self.default:
             return self.default[0]
-        if (python := hint_of(cls, self.name).type) in (int, float, bool):
-            return python()  # zero, as in compiled code
+        hint = hint_of(cls, self.name)
+        if hint.optional:
+            return None
+        if hint.type in (int, float, bool):
+            return hint.type()  # zero, as in compiled code
         raise AttributeError(f"{cls.__name__}.{self.name} is state that reset() has not set")
 
 
@@ -63,7 +68,8 @@ class FromSeat:
 
 def declare_fields(cls: Any) -> None:
     """Make the class a dataclass, forgiving what `dataclass` would refuse or silently ignore."""
-    annotations = dict(inspect.get_annotations(cls))
+    # Resolved now: a worker process that is sent the class does not have its module's names.
+    annotations = {name: resolve(cls, hint) for name, hint in inspect.get_annotations(cls).items()}
     inherited = {field.name: field for field in dataclasses.fields(cls)}
     for name, value in list(vars(cls).items()):
         if name not in annotations and name in inherited:  # a new default
@@ -73,7 +79,7 @@ def declare_fields(cls: Any) -> None:
         elif name not in annotations and isinstance(value, dataclasses.Field):
             raise BadInput(f"{cls.__name__}.{name} needs an annotation, as in `{name}: float = og.state()`")
     cls.__annotations__ = annotations
-    has_default = any(_has_default(f) for f in inherited.values() if f.init and not f.kw_only)
+    follows_default = any(has_default(f) for f in inherited.values() if f.init and not f.kw_only)
     for name, hint in annotations.items():
         if "ClassVar" in str(hint):
             continue
@@ -83,18 +89,26 @@ def declare_fields(cls: Any) -> None:
         if name == "name":
             setattr(cls, name, dataclasses.field(default=vars(cls).get(name), kw_only=True))
         elif value is dataclasses.MISSING:
-            setattr(cls, name, dataclasses.field(kw_only=has_default))
+            setattr(cls, name, dataclasses.field(kw_only=follows_default))
         elif isinstance(value, dataclasses.Field):
-            has_default |= value.init and _has_default(value)
+            follows_default |= value.init and has_default(value)
         else:
-            has_default = True
+            follows_default = True
             if type(value).__hash__ is None:
                 setattr(cls, name, dataclasses.field(default_factory=functools.partial(copy.deepcopy, value)))
-    dataclasses.dataclass(cls, eq=False, repr=False)
+    # A constructor that the user wrote is inherited as usual, unless there are new parameters to take.
+    takes_more = any(name not in inherited and _is_parameter(cls, name) for name in annotations)
+    cls._own_init = "__init__" in vars(cls) or (getattr(cls, "_own_init", False) and not takes_more)
+    dataclasses.dataclass(cls, init=not cls._own_init, eq=False, repr=False)
     for field in dataclasses.fields(cls):
         if "initial" in field.metadata and field.name in annotations:
             setattr(cls, field.name, State(field))
 
 
-def _has_default(field: dataclasses.Field[Any]) -> bool:
-    return field.default is not dataclasses.MISSING or field.default_factory is not dataclasses.MISSING
+def _is_parameter(cls: type, name: str) -> bool:
+    return "ClassVar" not in str(cls.__annotations__[name]) and getattr(vars(cls).get(name), "init", True)
+
+
+def has_default(field: dataclasses.Field[Any]) -> bool:
+    # By type, because a class that was pickled by value holds a copy of the marker.
+    return callable(field.default_factory) or not isinstance(field.default, type(UNSET))

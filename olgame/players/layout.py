@@ -1,6 +1,7 @@
 """Lays a compiled player's fields out as a record."""
 
 import functools
+import inspect
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,9 @@ def build_record(player: Player, supplied: dict[str, Any], serve: Any) -> native
     fixed = {name: kind for name, kind in _SUPPLIED.items() if isinstance(getattr(cls, name, None), FromSeat)}
     values = {name: supplied[name] for name in fixed}
     constants = {}
-    for name, value in player.parameters().items():
-        kind, value = _parameter(hint_of(cls, name), value)
+    parameters = player.parameters()
+    for name, value in (parameters | _attributes(player)).items():
+        kind, value = _parameter(hint_of(cls, name) if name in parameters else Hint(Any), value)
         if kind is None:
             constants[name] = value
         else:
@@ -41,6 +43,19 @@ def build_record(player: Player, supplied: dict[str, Any], serve: Any) -> native
     return record
 
 
+def _attributes(player: Player) -> dict[str, Any]:
+    """What the class's own `__init__` set. Compiled code reads it as it does a parameter."""
+    cls = type(player)
+    for name in state_names(cls):
+        if name in vars(player):
+            raise CompileError(
+                f"{cls.__name__} cannot be compiled: its state {name} is set before the match, which would "
+                "lose it. Set it in reset(), or remove @compiled to run it as plain Python."
+            )
+    supplied = {"name", "_seat", "_record", *(n for n in _SUPPLIED if hasattr(cls, n))}
+    return {name: value for name, value in vars(player).items() if name not in supplied}
+
+
 def _parameter(hint: Hint, value: Any) -> tuple[kinds.Kind | None, Any]:
     """How to hold a parameter. What has no kind, such as text or a function, is compiled in as a constant."""
     kind: kinds.Kind
@@ -49,8 +64,9 @@ def _parameter(hint: Hint, value: Any) -> tuple[kinds.Kind | None, Any]:
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, list | tuple | np.ndarray) and (dtype := _dtype(value)):
+        array = kinds.Array if isinstance(value, np.ndarray) else kinds.Listed
         value = frozen("a parameter", value, dtype)
-        kind = kinds.Array(dtype, value.ndim, mutable=False)
+        kind = array(dtype, value.ndim, mutable=False)
     elif type(value) in (bool, int, float):
         kind = kinds.Number(type(value))
     elif value is None and (declared := _declared(hint, functools.partial(kinds.Array, mutable=False))):
@@ -80,14 +96,22 @@ def _state(cls: type[Player]) -> dict[str, Field]:
         hint = hint_of(cls, name)
         kind = _declared(hint, kinds.OwnedArray)
         if kind is None:
+            declared = inspect.formatannotation(hint.type)
             raise CompileError(
-                f"{cls.__name__} cannot be compiled: its state {name} is declared as {hint.type}.\n"
+                f"{cls.__name__} cannot be compiled: its state {name} is declared as {declared}.\n"
                 "Compiled state is a float, int, bool, og.Vector, og.Matrix or og.Indices. Keep a history in "
                 "an array of fixed size, or remove @compiled to run it as plain Python."
             )
         declaration = next(vars(base).get(name) for base in cls.__mro__ if name in vars(base))
-        initial = declaration.default[0] if isinstance(declaration, State) and declaration.default else None
-        if initial is not None and hint.shape is None:
+        default = declaration.default if isinstance(declaration, State) else []
+        initial = default[0] if default else None
+        if initial is not None:
+            if hint.shape is not None or (hint.type is not float and hint.type(initial) != initial):
+                raise CompileError(
+                    f"{cls.__name__} cannot be compiled: its state {name} starts at {initial!r}, which does "
+                    "not fit its annotation. Change one of them."
+                )
             initial = hint.type(initial)
-        fields[name] = Field(kinds.Maybe(kind) if hint.optional else kind, 0, initial=initial)
+        optional = hint.optional or default == [None]
+        fields[name] = Field(kinds.Maybe(kind) if optional else kind, 0, initial=initial)
     return fields

@@ -6,15 +6,13 @@ compiled for a compiled holder, and run as they stand for a plain one.
 
 from typing import Any
 
-from olgame import native
 from olgame.arrays import Vector
-from olgame.games.seat import CLEAR, MOVE, RESET, Facts, Seat
-from olgame.native import Record, exported, lend
+from olgame.games.seat import CLEAR, MOVE, RESET, Seat
+from olgame.native import Record, exported
 
 
 class Held(Record):
     seat: Seat
-    facts: list[Facts]  # of each seat in its family
 
     def __getattr__(self, name: str) -> Any:
         """In Python, the rest of the learner is there too: its parameters, its state and its theorems."""
@@ -26,13 +24,16 @@ class Held(Record):
     def __repr__(self) -> str:
         return repr(self.occupant.player)
 
+    def start(self, game: Any, seed: int = 0) -> Any:
+        """A fresh copy of the learner, apart from the one that is held."""
+        return self.occupant.player.start(game, seed)
+
     @exported()
     def restart(self, horizon: int) -> None:
         """Start the learner afresh, tuned for this many rounds."""
         if horizon < 1:
             raise ValueError("restart needs a horizon of at least 1")
-        for address in self.facts:
-            native.record_at(Facts, address).horizon = horizon
+        self.seat.set_horizon(horizon)
         self.seat.tell_family(CLEAR)
         self.seat.tell_family(RESET)
 
@@ -40,7 +41,7 @@ class Held(Record):
 class HeldHedge(Held):
     def act(self) -> Vector:
         self.seat.call(MOVE)
-        return lend(self.seat.move)
+        return self.seat.move.copy()
 
     def update(self, losses: Vector) -> None:
         self.seat.show(losses)
@@ -62,7 +63,7 @@ class HeldExperts(Held):
 class HeldLinear(Held):
     def act(self) -> Vector:
         self.seat.call(MOVE)
-        return lend(self.seat.move)
+        return self.seat.move.copy()
 
     def update(self, x: Vector, y: float) -> None:
         self.seat.show(x)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from olgame import native
-from olgame.errors import BadInput
+from olgame.errors import BadInput, OlgameError
 from olgame.games import Game, HedgeGame
 from olgame.games.seat import CLEAR, Seat
 from olgame.players import nested, roles
@@ -85,7 +85,7 @@ class Occupant:
         self.player = player
         self.seat = seat = Seat(name, game.width, rng)
         seat.game = game
-        self.facts = game.facts()
+        self.facts = seat.facts = game.facts()
 
         protocol = protocol_of(type(player))
         seat.has_extra = _has_hook(type(player), protocol)
@@ -139,11 +139,18 @@ class Occupant:
 
     def prepare(self, learner: Player | None) -> Any:
         """Call an adversary's `prepare`, and hand the state that it set to the compiled code."""
+        record = self.seat.player
+        if is_compiled(self.player):
+            self._copy_player()
+            self.running._record = record
+        try:
+            stand_in = self.running.prepare(learner)
+        except Exception as error:
+            if not isinstance(error, OlgameError):
+                error.add_note(f"raised by {self.seat.name} in prepare()")
+            raise
         if not is_compiled(self.player):
-            return self.running.prepare(learner)
-        self._copy_player()
-        record = self.running._record = self.seat.player
-        stand_in = self.running.prepare(learner)
+            return stand_in
         for name in state_names(type(self.player)):
             if name in vars(self.running):
                 try:
@@ -159,4 +166,4 @@ def _hold(game: Game, learner: roles.Learner, holder: Seat) -> nested.Held:
     actor = cast_for(game, learner, roles.Learner)
     occupant = Occupant(game, actor, f"{learner.label} in {holder.name}", holder.rng)
     kind = _HELD[protocol_of(type(actor)).role]  # type: ignore[index]
-    return kind(seat=occupant.seat, facts=[member.facts for member in occupant.family], occupant=occupant)
+    return kind(seat=occupant.seat, occupant=occupant)

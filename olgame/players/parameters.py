@@ -35,12 +35,21 @@ class Hint(NamedTuple):
 @cached
 def hint_of(cls: type, name: str) -> Hint:
     owner = next(base for base in cls.__mro__ if name in inspect.get_annotations(base))
-    holder = types.SimpleNamespace(__annotations__={name: inspect.get_annotations(owner)[name]})
+    hint = resolve(owner, inspect.get_annotations(owner)[name])
+    return Hint(Any) if isinstance(hint, str) else _reduce(hint)
+
+
+def resolve(owner: type, hint: Any) -> Any:
+    """An annotation with its text evaluated, or as it stands if its names are not defined yet."""
+    scope = getattr(sys.modules.get(owner.__module__), "__dict__", {})
+    methods = [member for member in vars(owner).values() if isinstance(member, types.FunctionType)]
+    holder = types.SimpleNamespace(__annotations__={"hint": hint})
     try:
-        scope = getattr(sys.modules.get(owner.__module__), "__dict__", {})
-        return _reduce(typing.get_type_hints(holder, scope, include_extras=True)[name])
-    except (NameError, AttributeError, TypeError):  # a name that only the class's own scope knew
-        return Hint(Any)
+        # A class made by `exec` or `runpy` has no module to ask, but its methods know their globals.
+        written_in = methods[0].__globals__ if methods else None
+        return typing.get_type_hints(holder, scope, written_in, include_extras=True)["hint"]
+    except (NameError, AttributeError, SyntaxError, TypeError):
+        return hint
 
 
 def _reduce(hint: Any) -> Hint:

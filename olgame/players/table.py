@@ -3,11 +3,18 @@
 import copy
 from typing import Any
 
+from olgame.errors import BadInput
 from olgame.games import Game
 from olgame.games.base import MAX_SEED, whole_number
 from olgame.games.seat import Seat
 from olgame.players.occupant import Occupant, cast_for, overrides
 from olgame.players.roles import Adversary, Learner
+
+MAX_STAND_INS = 20
+
+
+def _closed(operation: int) -> None:
+    raise RuntimeError("the match is over")
 
 
 def checked_seed(name: str, value: Any) -> int:
@@ -63,17 +70,29 @@ class Table:
         except Exception as error:
             raise self.board.blame(error) from error.__cause__
 
+    def close(self) -> None:
+        """End the table's use. Its buffers are then freed with it, and not when cycles are next collected."""
+        for seat in self.board.seats():
+            seat.family, seat.callback = [], _closed
+        for head in filter(None, (self.learner, self.nature)):
+            for occupant in head.family:
+                occupant.family = []
+
     def _prepare(self, seed: int, repeat: int) -> None:
+        """Seat the adversary, then each stand-in that it or the last stand-in names."""
         assert self._host is not None
-        self.nature = self._host
-        self.board.seat_nature(self._host.seat)
-        self.board.clear(seed, repeat)
-        stand_in = self._host.prepare(copy.deepcopy(self.players[0]))
-        if stand_in is None:
-            self.board.open()
-            return
-        # A stand-in that was chosen without a draw would be chosen again, so a search runs only once.
-        self._prepares = self.board.anyone_drew()
-        self.nature = Occupant(self.game, cast_for(self.game, stand_in, Adversary), self._host.seat.name)
-        self.board.seat_nature(self.nature.seat)
-        self.board.start(seed, repeat)
+        nature, drew = self._host, False
+        for _ in range(MAX_STAND_INS):
+            self.nature = nature
+            self.board.seat_nature(nature.seat)
+            self.board.clear(seed, repeat)
+            prepares = overrides(type(nature.player), Adversary, "prepare")
+            stand_in = nature.prepare(copy.deepcopy(self.players[0])) if prepares else None
+            if stand_in is None or stand_in is nature.running:
+                # A stand-in that was chosen without a draw would be chosen again, so a search runs only once.
+                self._prepares = prepares or drew
+                self.board.open()
+                return
+            drew = drew or self.board.anyone_drew()
+            nature = Occupant(self.game, cast_for(self.game, stand_in, Adversary), nature.seat.name)
+        raise BadInput(f"{nature.seat.name}: each stand-in's prepare() returns another, and none plays")
