@@ -342,6 +342,18 @@ def test_an_error_in_prepare_is_named():
         og.play(GAME, EWA(), Clumsy())
 
 
+def test_prepare_cannot_change_a_compiled_constant():
+    @og.compiled
+    class Sly(Flat):
+        LEVEL = 0.0
+
+        def prepare(self, learner):
+            self.LEVEL = 1.0
+
+    with pytest.raises(og.BadInput, match=r"prepare\(\) set LEVEL; declare it"):
+        og.play(GAME, EWA(), Sly())
+
+
 def halfway(learner, game=GAME, nature=None):
     table = Table(game, learner, nature or Uniform())
     table.start(7, 0)

@@ -151,6 +151,10 @@ class Occupant:
             raise
         if not is_compiled(self.player):
             return stand_in
+        for name, value in vars(self.running).items():
+            old = vars(self.player).get(name, inspect.getattr_static(type(self.player), name, None))
+            if isinstance(old, int | float) and old is not value and old != value:  # compiled code has `old`
+                raise BadInput(f"{self.seat.name}: prepare() set {name}; declare it with og.state()")
         for name in state_names(type(self.player)):
             if name in vars(self.running):
                 try:
