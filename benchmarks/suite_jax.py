@@ -15,7 +15,7 @@ ADVERSARIES = {Greedy(): rival_jax.greedy, Uniform(): rival_jax.uniform}
 
 
 def batched(adversary, n):
-    horizon = 2_000_000 // (n + 30)
+    horizon = 5_000_000 // (n + 30)
     game, rounds = og.HedgeGame(n, horizon), MATCHES * horizon
     etas = math.sqrt(8 * math.log(n) / horizon) * np.linspace(0.5, 1.5, MATCHES)
 

@@ -27,10 +27,9 @@ class Column(base.Regressor):
 def river(rows, outcomes):
     experts = [Column(i) for i in range(len(rows[0]))]
     model = ensemble.EWARegressor(experts, loss=optim.losses.Squared(), learning_rate=ETA)
-    paid = 0.0
     for row, outcome in zip(rows, outcomes, strict=True):
-        paid += (model.learn_predict_one(row, outcome) - outcome) ** 2  # its one-pass call
-    return paid
+        model.learn_one(row, outcome)  # River is spared predict_one, and keeping any regret
+    return model.weights
 
 
 def ratios():
@@ -45,10 +44,10 @@ def against_river(n, target):
     replay, few = Replay(advice=advice, outcomes=outcomes), horizon // 50
     rows, targets = advice[:few].tolist(), outcomes[:few].tolist()
 
-    def ours(rounds=horizon):
-        return og.play(og.ExpertsGame(n, rounds), EWA(eta=ETA), replay).loss
+    def ours():
+        return og.play(og.ExpertsGame(n, horizon), EWA(eta=ETA), replay).loss
 
-    # River's weights start unnormalised, so only its first prediction differs.
-    np.testing.assert_allclose(ours(few) - ours(1), river(rows, targets) - river(rows[:1], targets[:1]))
+    recorded = og.play(og.ExpertsGame(n, 101), EWA(eta=ETA), replay, record=True)
+    np.testing.assert_allclose(recorded.weights[100], river(rows[:100], targets[:100]))
     mine, theirs = race(ours, lambda: river(rows, targets), tries=3)
     return speed_up(f"EWA on recorded forecasts, n = {n}: River", mine / horizon, theirs / few, target)

@@ -128,16 +128,15 @@ def _exp2(a: Any, b: Any) -> Any:
     """2**(a * b) for a * b <= 0, within two ulps. Below 2**-1020 it is 0."""
     shifted = multiply_add(a, b, _ROUNDER)
     r = multiply_add(a, b, _ROUNDER - shifted)
-    # The polynomial in pairs (Estrin's scheme), so that its terms do not wait for each other.
-    r2 = r * r
-    r4 = r2 * r2
-    pairs = [multiply_add(_EXP2[k + 1], r, _EXP2[k]) for k in range(0, 12, 2)]
-    low, middle, high = (multiply_add(pairs[k + 1], r2, pairs[k]) for k in range(0, 6, 2))
-    series = multiply_add(multiply_add(high, r4, middle), r4, low)
+    # The even and the odd terms apart, so that each waits for half as many.
+    square, even, odd = r * r, _EXP2[10], _EXP2[11]
+    for k in range(8, -1, -2):
+        even, odd = multiply_add(even, square, _EXP2[k]), multiply_add(odd, square, _EXP2[k + 1])
+    series = multiply_add(odd, r, even)
     return where(shifted > _ROUNDER - 1020, raise_exponent(series, shifted), 0.0)
 
 
-@sweep(writes=["out"], reduces=["sum"], width=16)
+@sweep(writes=["out"], reduces=["sum"])
 def decay(out: Vector, totals: Vector, floor: float, eta: float) -> Any:
     """Set `out` to `exp(-eta * (totals - floor))`, and return its sum. No total may be below `floor`."""
     term = _exp2(floor - totals, smaller(eta, 1e300) * math.log2(math.e))  # inf * 0 is NaN

@@ -45,30 +45,34 @@ class Progress:
         self.done += amount
         shown = Progress._shown
         if shown is not None and time.monotonic() > shown._due:
-            shown._draw(shown.description)
+            # Until the outer work has begun to move, as while an adversary prepares, show the inner.
+            shown._draw(self if shown.done == 0 and self.description else shown)
 
-    def _draw(self, description: str) -> None:
+    def _draw(self, work: "Progress", description: str | None = None) -> None:
+        description = description or work.description
         if not _interactive():
             self._due = time.monotonic() + LINE_EVERY
-            print(f"{description}: {self.done / self.total:.0%}", file=sys.stderr, flush=True)
+            print(f"{description}: {work.done / work.total:.0%}", file=sys.stderr, flush=True)
             return
         self._due = time.monotonic() + 0.1
         with _drawing:
             if self._bar is None:
                 self._bar = self._exit.enter_context(_new_bar())
                 self._bar.add_task(description, total=self.total)
-            self._bar.update(self._bar.task_ids[0], description=description, completed=self.done)
+            self._bar.update(
+                self._bar.task_ids[0], description=description, completed=work.done, total=work.total
+            )
 
     @contextlib.contextmanager
     def _compiling(self, name: str) -> Iterator[None]:
         if _interactive():
-            self._draw(f"Compiling {name} (first run only)")
+            self._draw(self, f"Compiling {name} (first run only)")
         elif Progress.compiling_is_logged and name != getattr(self, "_logged", None):
             self._logged = name
             print(f"Compiling {name} (first run only)", file=sys.stderr, flush=True)
         yield
         if self._bar is not None:
-            self._draw(self.description)
+            self._draw(self)
 
 
 def _new_bar() -> Any:

@@ -14,21 +14,25 @@ from olgame.native.compiler import compile_outer
 from olgame.native.digest import digest
 from olgame.native.records import Record
 
-_results: dict[str, Any] = {}
+_addresses: dict[tuple[Any, ...], tuple[int, Any]] = {}
+
+
+def _address_of(result: Any) -> int:
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
 
 
 class Entry:
-    """`function`, compiled for the classes of two records."""
+    """One of olgame's own functions, compiled for the classes of two records."""
 
     def __init__(self, function: Callable[..., None], name: str, target: Record, port: type[Record]) -> None:
         self.function, self.name, self.target, self.port = function, name, type(target), port
         arguments = target.struct(), port.struct(), types.int64
-        key, _, portable = digest(function, [argument.name for argument in arguments])
-        if key not in _results:
-            options = {"portable": portable and arguments[0].portable, "no_cpython_wrapper": True}
-            _results[key] = compile_outer(function, name, key, arguments, **options)
-        result = _results[key]
-        self.address: int = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+        version = function, arguments[0].name, arguments[1].name
+        if version not in _addresses:
+            options = {"portable": arguments[0].portable, "no_cpython_wrapper": True}
+            result = compile_outer(function, name, digest(version).key, arguments, **options)
+            _addresses[version] = _address_of(result), result  # the result keeps the code alive
+        self.address = _addresses[version][0]
 
     def __deepcopy__(self, memo: Any) -> "Entry":
         return self

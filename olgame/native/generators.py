@@ -115,8 +115,11 @@ def _draw(rng: Any) -> float:
 def _fill(rng: Any, out: Any) -> Any:
     state = _state(rng)
     a, b, c, counter = state[0], state[1], state[2], state[3]  # in registers, while the loop runs
-    for i in range(len(out)):
-        a, b, c, counter, out[i] = _step(a, b, c, counter)
+    for pair in range(len(out) >> 1):  # two at a time, since counting costs a fifth of a step
+        a, b, c, counter, out[2 * pair] = _step(a, b, c, counter)
+        a, b, c, counter, out[2 * pair + 1] = _step(a, b, c, counter)
+    if len(out) & 1:
+        a, b, c, counter, out[-1] = _step(a, b, c, counter)
     state[0], state[1], state[2], state[3] = a, b, c, counter
     return out
 

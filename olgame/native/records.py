@@ -14,7 +14,7 @@ from numba.extending import typeof_impl
 from olgame.arrays import Shape
 from olgame.native import operators, rewrites  # noqa: F401 (importing them registers their edits)
 from olgame.native.compiler import compile_outer
-from olgame.native.digest import digest
+from olgame.native.digest import digest, package_of
 from olgame.native.kinds import Array, Kind, Link, Links, Number, OwnedArray
 from olgame.native.structs import Field, Struct, define
 
@@ -135,15 +135,18 @@ class _Exported:
     def __call__(self) -> None:
         """Marks this as a function, for the digest."""
 
-    def __get__(self, record: Record | None, cls: type[Record]) -> Any:
-        if record is None:
-            return self
+    def compiled_for(self, cls: type[Record]) -> Any:
         if cls not in self.results:
             struct, hints = cls.struct(), inspect.get_annotations(self.method)
             arguments = (struct, *(_kind(hint).type for name, hint in hints.items() if name != "return"))
             key = digest(struct.name, self.method).key
             self.results[cls] = compile_outer(self.method, "the rules", key, arguments, nogil=self.nogil)
-        bound = _Bound(self.results[cls].entry_point, record.address)
+        return self.results[cls]
+
+    def __get__(self, record: Record | None, cls: type[Record]) -> Any:
+        if record is None:
+            return self
+        bound = _Bound(self.compiled_for(cls).entry_point, record.address)
         record.__dict__[self.method.__name__] = bound
         return bound
 
@@ -206,6 +209,20 @@ def record_class(
 
     `roots` are the functions that will be compiled against it. Only the members that they reach count.
     """
+    if package_of(owner) == "olgame" and all(isinstance(v, int | float | str) for v in constants.values()):
+        return _shipped_class(owner, tuple(layout.items()), tuple(constants.items()), roots)
+    return _current_class(owner, layout, constants, roots)
+
+
+@functools.cache
+def _shipped_class(owner: type, layout: Any, constants: Any, roots: tuple[Any, ...]) -> type[Record]:
+    """olgame's own code does not change while it runs, so it need not be hashed for every match."""
+    return _current_class(owner, dict(layout), dict(constants), roots)
+
+
+def _current_class(
+    owner: type, layout: Mapping[str, Field], constants: dict[str, Any], roots: tuple[Any, ...]
+) -> type[Record]:
     links = [field.kind.type.name for field in layout.values() if isinstance(field.kind, Link)]
     key, _, portable = digest(roots, repr(layout), links, list(constants.items()), owner=owner)
     if (owner, key) not in _shadows:

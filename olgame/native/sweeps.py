@@ -22,14 +22,14 @@ from olgame.native.diagnostics import refusal
 from olgame.native.digest import digest
 from olgame.native.lanes import DOUBLE, WORD, Lanes, larger, smaller, splat
 
+_WIDEST = 8
 _REDUCTIONS = {"sum": (-0.0, operator.add), "min": (math.inf, smaller), "max": (-math.inf, larger)}
 
 
 class Sweep(Function):
-    def __init__(self, formula: Any, writes: Sequence[str], reduces: Sequence[str], width: int) -> None:
+    def __init__(self, formula: Any, writes: Sequence[str], reduces: Sequence[str]) -> None:
         super().__init__(formula)
-        self.targetoptions = {"writes": tuple(writes), "reduces": tuple(reduces), "width": width}
-        self.width = width
+        self.targetoptions = {"writes": tuple(writes), "reduces": tuple(reduces)}
         self.writes, self.reductions = writes, [_REDUCTIONS[name] for name in reduces]
         parameters = inspect.signature(formula).parameters.values()
         self.indexed = any(parameter.kind is parameter.KEYWORD_ONLY for parameter in parameters)
@@ -75,69 +75,79 @@ class Sweep(Function):
         arguments = dict(
             zip(self.signature.parameters, zip(signature.args, values, strict=True), strict=True)
         )
-        columns = {
-            k: _Column(context, builder, *v) for k, v in arguments.items() if isinstance(v[0], types.Array)
-        }
-        length, *others = (column.length for column in columns.values())
-        for other in others:
-            with cgutils.if_unlikely(builder, builder.icmp_signed("!=", length, other)):
-                message = f"the vectors given to {self.py_func.__name__}() differ in length"
-                context.call_conv.return_user_exc(builder, ValueError, (message,))
-
-        def step(start: Any, width: int, cells: list[Any]) -> None:
-            inputs = {name: column.load(start, width) for name, column in columns.items()}
-            for name, (kind, value) in arguments.items():
-                if name not in columns:
-                    number = DOUBLE(kind.value) if isinstance(kind, types.Omitted) else value
-                    inputs[name] = splat(builder, number, width)
-            if self.indexed:
-                offsets = Lanes(builder, ir.VectorType(DOUBLE, width)([float(i) for i in range(width)]))
-                inputs["index"] = splat(builder, builder.sitofp(start, DOUBLE), width) + offsets
-            results = self.py_func(**inputs)
-            results = results if isinstance(results, tuple) else (results,)
-            for name, result in zip(self.writes, results, strict=False):
-                columns[name].store(start, result)
-            for cell, (_, combine), result in zip(
-                cells, self.reductions, results[len(self.writes) :], strict=True
-            ):
-                builder.store(combine(result, Lanes(builder, builder.load(cell))).value, cell)
-
-        def fold(cells: list[Any], into: list[Any]) -> None:
-            for cell, narrower, (_, combine) in zip(cells, into, self.reductions, strict=True):
-                wide = Lanes(builder, builder.load(cell))
-                half = wide.width // 2
-                builder.store(combine(wide.part(0, half), wide.part(half, half)).value, narrower)
-
-        # Each width folds its running results into the next, and is skipped whole by a shorter vector.
-        cells = {
-            width: [
-                cgutils.alloca_once_value(builder, splat(builder, DOUBLE(v), width).value)
-                for v, _ in self.reductions
-            ]
-            for width in (16, 8, 4, 2, 1)
-        }
-
-        def run(width: int) -> None:
-            if width == self.width:
-                with cgutils.for_range_slice(
-                    builder, WORD(0), builder.and_(length, WORD(-width)), WORD(width)
-                ) as (start, _):
-                    step(start, width, cells[width])
-                return
-            with builder.if_then(builder.icmp_signed(">=", length, WORD(2 * width))):
-                run(2 * width)
-                fold(cells[2 * width], cells[width])
-            with builder.if_then(cgutils.is_true(builder, builder.and_(length, WORD(width)))):
-                step(builder.and_(length, WORD(-2 * width)), width, cells[width])
-
-        run(1)
-        totals = [builder.extract_element(builder.load(cell), WORD(0)) for cell in cells[1]]
+        loop = _Loop(self, context, builder, arguments)
+        loop.run(1)
+        totals = [builder.extract_element(builder.load(cell), WORD(0)) for cell in loop.cells[1]]
+        if len(totals) > 1:
+            return context.make_tuple(builder, signature.return_type, totals)
         if totals:
-            return (
-                totals[0] if len(totals) == 1 else context.make_tuple(builder, signature.return_type, totals)
-            )
+            return totals[0]
         context.nrt.incref(builder, *arguments[self.writes[0]])
         return arguments[self.writes[0]][1]
+
+
+class _Loop:
+    """The instructions of one call. `cells` holds each reduction's running result at each width."""
+
+    def __init__(self, sweep: Sweep, context: Any, builder: Any, arguments: dict[str, Any]) -> None:
+        self.sweep, self.builder = sweep, builder
+        self.columns, self.numbers = {}, {}
+        for name, (kind, value) in arguments.items():
+            if isinstance(kind, types.Array):
+                self.columns[name] = _Column(context, builder, kind, value)
+            else:
+                self.numbers[name] = DOUBLE(kind.value) if isinstance(kind, types.Omitted) else value
+        self.length, *others = (column.length for column in self.columns.values())
+        for other in others:
+            with cgutils.if_unlikely(builder, builder.icmp_signed("!=", self.length, other)):
+                message = f"the vectors given to {sweep.py_func.__name__}() differ in length"
+                context.call_conv.return_user_exc(builder, ValueError, (message,))
+        self.cells = {
+            w: [self._cell([start] * w) for start, _ in sweep.reductions] for w in (_WIDEST, 4, 2, 1)
+        }
+        self.places = self._cell(range(_WIDEST))  # counted in floats, since converting an index is slow
+
+    def _cell(self, numbers: Any) -> Any:
+        return cgutils.alloca_once_value(
+            self.builder, ir.VectorType(DOUBLE, len(numbers))(list(map(float, numbers)))
+        )
+
+    def _load(self, cell: Any) -> Lanes:
+        return Lanes(self.builder, self.builder.load(cell))
+
+    def run(self, width: int) -> None:
+        """Run the wider steps, unless the vector is too short for any, and then this width's."""
+        builder, length = self.builder, self.length
+        if width == _WIDEST:
+            end = builder.and_(length, WORD(-width))
+            with cgutils.for_range_slice(builder, WORD(0), end, WORD(width)) as (start, _):
+                self._step(start, width)
+            return
+        with builder.if_then(builder.icmp_signed(">=", length, WORD(2 * width))):
+            self.run(2 * width)
+            for k, (_, combine) in enumerate(self.sweep.reductions):
+                wide = self._load(self.cells[2 * width][k])
+                builder.store(
+                    combine(wide.part(0, width), wide.part(width, width)).value, self.cells[width][k]
+                )
+        with builder.if_then(cgutils.is_true(builder, builder.and_(length, WORD(width)))):
+            self._step(builder.and_(length, WORD(-2 * width)), width)
+
+    def _step(self, start: Any, width: int) -> None:
+        builder, sweep = self.builder, self.sweep
+        inputs = {name: column.load(start, width) for name, column in self.columns.items()}
+        inputs |= {name: splat(builder, number, width) for name, number in self.numbers.items()}
+        if sweep.indexed:
+            places = self._load(self.places)
+            inputs["index"] = places.part(0, width)
+            builder.store((places + width).value, self.places)
+        results = sweep.py_func(**inputs)
+        results = results if isinstance(results, tuple) else (results,)
+        for name, result in zip(sweep.writes, results, strict=False):
+            self.columns[name].store(start, result)
+        terms = results[len(sweep.writes) :]
+        for cell, (_, combine), term in zip(self.cells[width], sweep.reductions, terms, strict=True):
+            builder.store(combine(term, self._load(cell)).value, cell)
 
 
 class _Column:
@@ -186,14 +196,11 @@ def _typeof_sweep(sweep: Sweep, context: Any) -> Any:
     return typing_context.resolve_value_type(sweep.intrinsic)
 
 
-def sweep(
-    *, writes: Sequence[str] = (), reduces: Sequence[str] = (), width: int = 8
-) -> Callable[[Any], Callable[..., Any]]:
+def sweep(*, writes: Sequence[str] = (), reduces: Sequence[str] = ()) -> Callable[[Any], Callable[..., Any]]:
     """Turn a formula for one element into a compiled loop over vectors of one length.
 
     Parameters annotated `float` are numbers, and the rest are vectors; a keyword-only `index` is the
     element's place. The formula returns the new element of each vector that it `writes`, then a term for each
     of `reduces` ("sum", "min" or "max"). The loop returns the reductions, or else the first vector written.
-    A long formula runs faster at `width=16`, where more of it overlaps.
     """
-    return lambda formula: Sweep(formula, writes, reduces, width)
+    return lambda formula: Sweep(formula, writes, reduces)

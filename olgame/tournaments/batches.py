@@ -52,6 +52,8 @@ def play_batch(
             break
         except (Exception, SystemExit) as error:
             rows.append(_failure(repeat, describe(error)))
+    if table is not None:
+        table.close()
     return _frame(pairing, seed, rows)
 
 

@@ -51,10 +51,8 @@ def _second_goal(rows: list[Row]) -> str | None:
     if not measured:
         return None
     worst = max(measured, key=lambda row: row["mixture_regret"])
-    return (
-        f"{printable(worst['learner'])}'s worst regret to its own mixture: {figure(worst['mixture_regret'])}, "
-        f"bound {figure(worst['mixture_bound'])}"
-    )
+    regret, bound = figure(worst["mixture_regret"]), figure(worst["mixture_bound"])
+    return f"{printable(worst['learner'])}'s worst regret to its own mixture: {regret}, bound {bound}"
 
 
 def alarm(row: Row) -> str:
