@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from olgame import HedgeLearner, Summary, Vector, compiled, state
-from olgame.numerics import add, masked, softmin
+from olgame import HedgeLearner, Matrix, Summary, Vector, compiled, state
+from olgame.numerics import add, masked, new_memo, softmin, softmin_again
 
 
 @compiled
@@ -38,6 +38,7 @@ class EWA(HedgeLearner):
     rate: float = state()
     totals: Vector = state()
     weights: Vector = state()
+    memo: Matrix = state()
 
     def validate(self) -> None:
         self.require(self.eta is None or self.eta > 0, "eta must be above 0")
@@ -51,9 +52,10 @@ class EWA(HedgeLearner):
         self.rate = self.tuned_rate() if self.eta is None else self.eta
         self.totals = np.zeros(self.game.n)
         self.weights = np.zeros(self.game.n)
+        self.memo = new_memo(self.game.n)
 
     def act(self) -> Vector:
-        return softmin(self.totals, self.rate, self.weights)
+        return softmin_again(self.totals, self.rate, self.weights, self.memo)
 
     def act_without(self, absent: Vector) -> Vector:
         return softmin(masked(self.weights, self.totals, absent, np.inf), self.rate, self.weights)

@@ -11,7 +11,7 @@ import numpy as np
 
 from olgame.arrays import Matrix, Vector
 from olgame.native import function, sweep
-from olgame.native.lanes import larger, multiply_add, raise_exponent, smaller, where
+from olgame.native.lanes import larger, multiply_add, raise_exponent, smaller, unless_all, where
 
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves round(x) in the low bits
 # 2**r on [-1/2, 1/2], interpolated at Chebyshev points. Its error is far below float64's rounding.
@@ -124,12 +124,16 @@ def normalise(weights: Vector) -> Vector:
     return assign(weights, weights, 1 / mass)
 
 
-def _exp2(a: Any, b: Any) -> Any:
-    """2**(a * b) for a * b <= 0, within two ulps. Below 2**-1020 it is 0."""
-    shifted = multiply_add(a, b, _ROUNDER)
-    r = multiply_add(a, b, _ROUNDER - shifted)
+def _in_bits(eta: Any) -> Any:
+    return smaller(eta, 1e300) * math.log2(math.e)  # finite, since inf * 0 is NaN
+
+
+def _exp2(x: Any) -> Any:
+    """2**x for x <= 0, within two ulps. Below 2**-1020 it is 0."""
+    shifted = x + _ROUNDER
+    r = x - (shifted - _ROUNDER)
     # The even and the odd terms apart, so that each waits for half as many.
-    square, even, odd = r * r, _EXP2[10], _EXP2[11]
+    square, even, odd = r * r, r.like(_EXP2[10]), r.like(_EXP2[11])
     for k in range(8, -1, -2):
         even, odd = multiply_add(even, square, _EXP2[k]), multiply_add(odd, square, _EXP2[k + 1])
     series = multiply_add(odd, r, even)
@@ -139,7 +143,7 @@ def _exp2(a: Any, b: Any) -> Any:
 @sweep(writes=["out"], reduces=["sum"])
 def decay(out: Vector, totals: Vector, floor: float, eta: float) -> Any:
     """Set `out` to `exp(-eta * (totals - floor))`, and return its sum. No total may be below `floor`."""
-    term = _exp2(floor - totals, smaller(eta, 1e300) * math.log2(math.e))  # inf * 0 is NaN
+    term = _exp2((floor - totals) * _in_bits(eta))
     return term, term
 
 
@@ -162,6 +166,28 @@ def _mark(out: Vector, values: Vector, value: float) -> Any:
 def hardmin(totals: Vector, out: Vector) -> Vector:
     """Equal weights on the smallest totals, and none elsewhere."""
     return assign(out, out, 1 / _mark(out, totals, least(totals)))
+
+
+@function()
+def new_memo(n: int) -> Matrix:
+    """What `softmin_again` remembers: each action's last exponent, and its power."""
+    memo = np.zeros((2, (n + 7) & -8))  # so that both rows start on a whole vector
+    fill(memo[1], 1.0)
+    return memo
+
+
+@sweep(writes=["exponents", "powers"], reduces=["sum"])
+def _decay_changed(exponents: Any, powers: Any, totals: Any, floor: float, eta: float) -> Any:
+    exponent = (floor - totals) * _in_bits(eta)
+    power = unless_all(exponent == exponents, powers, lambda: _exp2(exponent))
+    return exponent, power, power
+
+
+@function()
+def softmin_again(totals: Vector, eta: float, out: Vector, memo: Matrix) -> Vector:
+    """`softmin`, to the bit, for a fixed rate: an action whose gap has not moved costs no exponential."""
+    exponents, powers = memo[0, : len(totals)], memo[1, : len(totals)]
+    return assign(out, powers, 1 / _decay_changed(exponents, powers, totals, least(totals), eta))
 
 
 @sweep(writes=["out"])

@@ -157,3 +157,13 @@ def test_products_leave_the_range_of_floats_and_come_back(last_prior):
             assert_allclose(products[0] / products[0].sum(), shares, rtol=1e-10, atol=1e-100)
     logs = nm.log_products(products, np.zeros(4))
     assert_allclose(logs - logs[0], [float((weight / exact[0]).ln()) for weight in exact], rtol=1e-12)
+
+
+@pytest.mark.parametrize("n", [1, 2, 7, 8, 23, 40])
+def test_softmin_again_equals_softmin_whatever_has_changed(n):
+    rng, memo, totals = np.random.default_rng(n), numerics.new_memo(n), np.zeros(n)
+    for step in range(200):
+        totals += rng.normal(size=n) * (rng.random(n) < rng.choice([0, 0.05, 1]))
+        eta = (0.3, 2.0, np.inf)[step // 70]
+        again = numerics.softmin_again(totals, eta, np.zeros(n), memo)
+        assert again.tolist() == numerics.softmin(totals, eta, np.zeros(n)).tolist()

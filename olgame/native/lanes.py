@@ -1,5 +1,6 @@
 """Several floats at once, as one value that builds machine instructions when it is computed with."""
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -90,3 +91,12 @@ def raise_exponent(x: Lanes, by: Lanes) -> Lanes:
     builder, words = x.builder, ir.VectorType(WORD, x.width)
     step = builder.shl(builder.bitcast(by.value, words), ir.Constant(words, [52] * x.width))
     return Lanes(builder, builder.bitcast(builder.add(builder.bitcast(x.value, words), step), x.value.type))
+
+
+def unless_all(condition: Lanes, known: Lanes, compute: Callable[[], Lanes]) -> Lanes:
+    """`known` if the condition holds in every lane, and otherwise `compute()`, which is only then run."""
+    builder, mask = condition.builder, ir.IntType(condition.width)
+    result = cgutils.alloca_once_value(builder, known.value)
+    with builder.if_then(builder.icmp_signed("!=", builder.bitcast(condition.value, mask), mask(-1))):
+        builder.store(compute().value, result)
+    return Lanes(builder, builder.load(result))
