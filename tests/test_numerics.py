@@ -161,9 +161,9 @@ def test_products_leave_the_range_of_floats_and_come_back(last_prior):
 
 @pytest.mark.parametrize("n", [1, 2, 7, 8, 23, 40])
 def test_softmin_again_equals_softmin_whatever_has_changed(n):
-    rng, memo, totals = np.random.default_rng(n), numerics.new_memo(n), np.zeros(n)
+    rng, memo, totals = np.random.default_rng(n), nm.new_memo(n), np.zeros(n)
     for step in range(200):
         totals += rng.normal(size=n) * (rng.random(n) < rng.choice([0, 0.05, 1]))
         eta = (0.3, 2.0, np.inf)[step // 70]
-        again = numerics.softmin_again(totals, eta, np.zeros(n), memo)
-        assert again.tolist() == numerics.softmin(totals, eta, np.zeros(n)).tolist()
+        again = nm.softmin_again(totals, eta, np.zeros(n), memo)
+        assert again.tolist() == nm.softmin(totals, eta, np.zeros(n)).tolist()
