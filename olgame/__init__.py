@@ -4,7 +4,8 @@ from olgame import numerics
 from olgame.arrays import Indices, Matrix, Vector
 from olgame.checks import check
 from olgame.engine import Match, play
-from olgame.errors import BadInput, BrokenContract, CompileError, IllegalMove, OlgameError
+from olgame.envs import Autopilot, Policy, aec_env, parallel_env
+from olgame.errors import BadInput, BrokenContract, CompileError, IllegalMove, NotPlaying, OlgameError
 from olgame.games import ExpertsGame, Game, HedgeGame, LinearGame, Pinball, Summary
 from olgame.players import (
     Adversary,
@@ -23,6 +24,7 @@ from olgame.tournaments import Results, tournament
 
 __all__ = [
     "Adversary",
+    "Autopilot",
     "BadInput",
     "BrokenContract",
     "CompileError",
@@ -41,15 +43,19 @@ __all__ = [
     "LinearLearner",
     "Match",
     "Matrix",
+    "NotPlaying",
     "OlgameError",
     "Pinball",
     "Player",
+    "Policy",
     "Results",
     "Summary",
     "Vector",
+    "aec_env",
     "check",
     "compiled",
     "numerics",
+    "parallel_env",
     "play",
     "state",
     "tournament",

@@ -13,6 +13,10 @@ class IllegalMove(OlgameError, ValueError):
     """A move against the rules. The message names the player, the round and the value."""
 
 
+class NotPlaying(OlgameError, RuntimeError):
+    """A step in an environment whose match has ended, or has not begun."""
+
+
 class CompileError(OlgameError, TypeError):
     """Code under `@compiled` that Numba cannot compile. The message points at the line."""
 

@@ -74,6 +74,10 @@ class ExpertsBoard(Board):
         if self.nature.abstains and not (self.nature.measured and self.nature.mass == self.nature.mass):
             self.note_absences()
         self.nature.check_move(fouls.ADVICE, 0.0, 1.0)
+        if not self.learner.weighs:
+            assign(self.learner.shown, self.nature.move)
+            if self.learner.abstains:
+                self.fill_absent(self.learner.shown, np.nan)
         self.turn = 1
 
     def note_absences(self) -> None:
@@ -104,11 +108,9 @@ class ExpertsBoard(Board):
                 self.leave_out_absent()
             learner.answer = min(dot(learner.move, advice) / learner.mass, 1.0)
         else:
-            assign(learner.shown, advice)
-            if learner.abstains:
-                self.fill_absent(learner.shown, np.nan)
             learner.call(MOVE)
             learner.check_answer(fouls.PREDICTION)
+        self.nature.given = learner.answer
         self.turn = 2
 
     def leave_out_absent(self) -> None:
@@ -128,7 +130,6 @@ class ExpertsBoard(Board):
     def settle(self) -> None:
         learner, nature, scorer = self.learner, self.nature, self.scorer
         advice, prediction, n = nature.move, learner.answer, len(nature.move)
-        nature.given = prediction
         nature.reply()
         nature.check_answer(fouls.OUTCOME)
 

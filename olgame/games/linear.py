@@ -12,7 +12,7 @@ from olgame.games.base import Game
 from olgame.games.board import Board
 from olgame.games.seat import EXTRA, MOVE, Seat, zeros
 from olgame.games.summary import Summary
-from olgame.native import sweep
+from olgame.native import exported, sweep
 from olgame.numerics import assign, dot, fill
 
 
@@ -40,11 +40,19 @@ class LinearBoard(Board):
             summary.margin = self.least_score / math.sqrt(self.separator @ self.separator)
         return summary
 
+    def declare(self, separator: Vector | None) -> None:
+        """Name the separator of the nature that plays an empty seat, before its first move."""
+        self.nature.answer = separator is not None
+        self.nature.move[:] = 0.0 if separator is None else separator
+        self.set_up()
+
+    @exported()
     def set_up(self) -> None:
         nature = self.nature
         self.separator_mistakes = self.updates = 0
         self.least_score, self.largest_square = np.inf, 0.0
-        nature.answer = 0.0
+        if not nature.is_empty():  # whoever plays an empty seat has declared by now
+            nature.answer = 0.0
         if nature.has_extra:
             nature.call(EXTRA)
         self.declared = nature.answer != 0

@@ -78,7 +78,7 @@ class Seat(Record):
     def call(self, operation: int) -> None:
         if self.entry:
             self.busy = True
-            native.call_entry(self.entry, self.player, self, operation)
+            native.call_at(self.entry, (self.player, self, operation))
             self.busy = False
 
     def reply(self) -> None:

@@ -2,11 +2,11 @@
 
 It offers three things: functions that compile once and are cached on disk (`function`), objects whose
 fields live in memory that Python and compiled code share (`Record`), and calls through a function pointer
-to code that was compiled separately, or to plain Python (`Entry`, `call_entry`, `call_python`).
+to code that was compiled separately, or to plain Python (`Entry`, `call_at`, `call_python`).
 """
 
 from olgame.native import kinds
-from olgame.native.calls import Entry, call_entry, call_python
+from olgame.native.calls import Entry, MethodPointer, call_at, call_python, float_at
 from olgame.native.compiler import Function, function, when_compiling
 from olgame.native.digest import digest
 from olgame.native.generators import Stream, has_drawn, new_generator, reseed
@@ -20,13 +20,15 @@ __all__ = [
     "Entry",
     "Field",
     "Function",
+    "MethodPointer",
     "Record",
     "Stream",
-    "call_entry",
+    "call_at",
     "call_python",
     "clear",
     "digest",
     "exported",
+    "float_at",
     "function",
     "has_drawn",
     "in_compiled_code",

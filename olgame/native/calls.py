@@ -3,6 +3,7 @@
 An entry is a function `(target, port, operation) -> None` of two records and an integer. It may raise.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -38,23 +39,48 @@ class Entry:
         return self
 
     def __reduce__(self) -> Any:
-        return Entry, (self.function, self.name, self.target(), self.port)
+        return Entry, (self.function, self.name, self.target.__new__(self.target), self.port)
+
+
+class MethodPointer:
+    """The address of an exported method, through which code that does not know the class can call it."""
+
+    def __init__(self, cls: type[Record], name: str) -> None:
+        self.cls, self.name = cls, name
+        self.address = _method_address(cls, name)
+
+    def __reduce__(self) -> Any:
+        return MethodPointer, (self.cls, self.name)
+
+
+@functools.cache
+def _method_address(cls: type[Record], name: str) -> int:
+    return _address_of(getattr(cls, name).compiled_for(cls))
+
+
+def _call(result: Any, arguments: Any) -> Any:
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        convention, kinds = context.call_conv, arguments.types
+        callee = builder.inttoptr(values[0], convention.get_function_type(result, kinds).as_pointer())
+        given = cgutils.unpack_tuple(builder, values[1])
+        status, value = convention.call_function(builder, callee, result, kinds, given)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return value
+
+    return result(types.int64, arguments), codegen
 
 
 @intrinsic
-def call_entry(typing_context: Any, address: Any, target: Any, port: Any, operation: Any) -> Any:
-    """Call the entry at `address`, and pass on whatever it raises."""
-    arguments = target, port, types.int64
+def call_at(typing_context: Any, address: Any, arguments: Any) -> Any:
+    """Call an entry or a method with a tuple of records and integers, and pass on whatever it raises."""
+    return _call(types.none, types.unliteral(arguments))
 
-    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        convention = context.call_conv
-        entry = builder.inttoptr(values[0], convention.get_function_type(types.none, arguments).as_pointer())
-        status, _ = convention.call_function(builder, entry, types.none, arguments, values[1:])
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return context.get_dummy_value()
 
-    return types.none(types.int64, *arguments), codegen
+@intrinsic
+def float_at(typing_context: Any, address: Any, arguments: Any) -> Any:
+    """`call_at`, for a method that returns a float."""
+    return _call(types.float64, types.unliteral(arguments))
 
 
 @intrinsic

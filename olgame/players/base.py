@@ -105,6 +105,10 @@ class Player:
         """Optional: refuse a game that does not fit, or return another player to play it instead."""
         return self
 
+    def for_seat(self, game: Any, side: "type[Player]") -> "Player":
+        """`for_game`, for a player that can be either a `Learner` or an `Adversary`."""
+        return self.for_game(game)
+
     def reset(self) -> None:
         """Optional: set up the state. It runs before each match."""
 

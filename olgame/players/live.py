@@ -10,16 +10,16 @@ from olgame.games import Game, Summary
 from olgame.games.seat import Seat
 from olgame.players.base import Player
 from olgame.players.nested import HeldHedge
-from olgame.players.roles import Adversary
+from olgame.players.roles import Learner
 from olgame.players.table import Table, checked_seed
 
 
 class Live:
     """A running player. Its parameters and state can be read as attributes."""
 
-    def __init__(self, table: Table, seed: int) -> None:
+    def __init__(self, table: Table, seed: int, repeat: int) -> None:
         self._table, self._board = table, table.board
-        table.start(seed, 0)
+        table.start(seed, repeat)
         self._caller: Seat = table.board.learner if table.learner is None else table.board.nature
         self._caller.name, self._caller.abstains = "the caller", True
 
@@ -132,8 +132,9 @@ _LIVE = {
 }
 
 
-def start(player: Player, game: Game, seed: int) -> Live:
+def start(player: Player, game: Game, seed: int, repeat: int = 0, learns: bool | None = None) -> Live:
+    """`learns` picks the seat of a player that can take either."""
     seed = checked_seed("seed", seed)
-    learns = not isinstance(player, Adversary)
+    learns = isinstance(player, Learner) if learns is None else learns
     table = Table(game, player, None) if learns else Table(game, None, player)  # type: ignore[arg-type]
-    return _LIVE[game.kind][not learns](table, seed)
+    return _LIVE[game.kind][not learns](table, seed, repeat)

@@ -38,7 +38,7 @@ def cast_for(game: Game, player: Any, side: type[Player]) -> Player:
             or "no game: subclass a role, such as HedgeLearner"
         )
         raise BadInput(f"{player.label} cannot play {game!r}; it plays {games}")
-    actor = player.for_game(game)
+    actor = player.for_seat(game, side)
     if actor is not player:
         return cast_for(game, actor, side)
     protocol_of(type(player))

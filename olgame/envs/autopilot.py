@@ -1,0 +1,94 @@
+"""A player that chooses the actions for one seat of an environment."""
+
+from typing import Any
+
+import numpy as np
+
+from olgame.envs.arena import Arena
+from olgame.errors import BadInput
+from olgame.names import as_player
+from olgame.players import Adversary, Learner, live
+from olgame.players.occupant import cast_for
+
+
+class Autopilot:
+    """Plays a built-in or custom player in a Gymnasium or PettingZoo loop: `env.step(pilot.act())`.
+
+    It is told what the seat is shown, in float64, and starts afresh with each episode, with the draws that
+    `play` would give it. Its actions are the game's own moves, so wrappers must leave actions alone.
+
+    >>> import gymnasium as gym
+    >>> env = gym.make("olgame/Hedge-v0", horizon=1000, adversary="Oscillating")
+    >>> pilot, _ = Autopilot("RWM", env), env.reset(seed=0)
+    >>> round(sum(env.step(pilot.act())[1] for _ in range(1000)), 6)
+    -2.326994
+    """
+
+    def __init__(self, player: Any, env: Any) -> None:
+        self.player, arena = as_player(player), getattr(env.unwrapped, "arena", None)
+        if not isinstance(arena, Arena) or arena.count != 1:
+            raise BadInput(f"an Autopilot needs a single olgame environment, not {env}")
+        self._learns = isinstance(self.player, Learner) and (
+            "learner" in arena.seats or not isinstance(self.player, Adversary)
+        )
+        seat = "learner" if self._learns else "nature"
+        cast_for(arena.game, self.player, Learner if self._learns else Adversary)
+        if seat not in arena.seats:
+            raise BadInput(f"{self.player.label} cannot take the {arena.seats[0]}'s seat")
+        self._arena, self._sheet = arena, arena.sheets[arena.seats.index(seat)]
+        if self._sheet.options.discrete and not self._learns:
+            raise BadInput(f"{self.player.label} plays losses, so make the environment without discrete=True")
+        self._episode = self._round = -1
+        self._advice: Any = None
+        self._last: Any = None  # its move in this round
+
+    def act(self) -> Any:
+        """The action for this step, or None once the episode is over, which is what PettingZoo wants then."""
+        arena = self._arena
+        if not arena.has_begun:
+            raise arena.not_playing()
+        if arena.fleet.over.item():
+            return None
+        if self._episode != arena.episodes:
+            self._begin()
+        board, shown = arena.table().board, self._sheet.info()
+        if board.t > self._round + 1:
+            raise BadInput(f"{self.player.label} missed round {self._round + 2}; call act() in every round")
+        fresh, self._round = board.t > self._round, board.t
+        if self._learns:
+            return self._as_learner(shown, board.turn, fresh and board.t > 0)
+        return self._as_nature(shown, board.turn, fresh)
+
+    def _begin(self) -> None:
+        arena = self._arena
+        seed, repeat = int(arena.fleet.seeds[0]), int(arena.fleet.repeats[0])
+        self._live: Any = live.start(self.player, arena.game, seed, repeat, self._learns)
+        self._episode, self._round, self._last = arena.episodes, -1, None
+        if not self._learns and arena.game.kind == "linear":
+            arena.stage().far.waived = True
+            arena.table().board.declare(self._live.separator())
+
+    def _as_learner(self, shown: dict[str, Any], turn: int, has_news: bool) -> Any:
+        if self._arena.game.kind != "experts":
+            if has_news:
+                self._live.update(*shown.values())
+            return self._live.act()
+        if has_news:
+            self._live.update(self._advice, shown["outcome"])
+            self._last = None
+        if turn == 1 and self._last is None:
+            self._advice = shown["advice"]
+            self._last = self._live.predict(self._advice)
+        return np.array([self._last or 0.0])
+
+    def _as_nature(self, shown: dict[str, Any], turn: int, fresh: bool) -> Any:
+        if self._arena.game.kind != "experts":
+            if fresh:  # asked twice in a round, it must not move twice
+                move = self._live.respond(shown["weights"])
+                self._last = np.append(*move) if isinstance(move, tuple) else move
+            return self._last.copy()
+        if fresh:
+            self._advice, self._last = self._live.advise(), None
+        if turn > 0 and self._last is None:
+            self._last = self._live.respond(self._advice, shown["prediction"])
+        return np.append(self._advice, self._last or 0.0)

@@ -1,0 +1,115 @@
+"""Many matches as one Gymnasium vector environment, stepped by one compiled call."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from olgame.envs.arena import Arena
+from olgame.envs.single import METADATA
+from olgame.errors import BadInput, IllegalMove
+
+_ALL = slice(None)
+
+
+class GameVectorEnv(VectorEnv[Any, Any, Any]):
+    """Make it with `gymnasium.make_vec`. It behaves as `SyncVectorEnv` would over single environments."""
+
+    def __init__(
+        self,
+        kind: str,
+        seat: str,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **arguments: Any,
+    ) -> None:
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
+        self.arena = Arena(kind, (seat,), num_envs, render_mode, arguments)
+        self.game, self.num_envs, self.render_mode = self.arena.game, num_envs, render_mode
+        [self._sheet] = self.arena.sheets
+        self.single_observation_space = self._sheet.observation_space
+        self.single_action_space = self._sheet.action_space
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._everyone = np.ones(num_envs, dtype=bool)
+        self._any_over = True
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        one_seed = seed is None or isinstance(seed, int | np.integer)
+        seeds = [seed if seed is None else seed + i for i in range(self.num_envs)] if one_seed else seed
+        mask = np.asarray((options or {}).get("reset_mask", self._everyone))
+        if len(seeds) != self.num_envs:
+            raise BadInput(
+                f"give one seed, or one for each of the {self.num_envs} environments, not {len(seeds)}"
+            )
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise BadInput(f"reset_mask must be {self.num_envs} booleans, not {mask!r}")
+        if not (self.arena.has_begun or mask.all()):
+            raise BadInput("reset every environment before resetting some of them")
+        if one_seed and seed is not None:
+            super().reset(seed=int(seed))
+        which = np.flatnonzero(mask)
+        for index in which:
+            self.arena.seed(index, seeds[index])
+        self.arena.begin(which)
+        self._any_over = bool(self.arena.fleet.over.any())
+        return self._sheet.observations.copy(), self._info(mask)
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        arena, sheet, fleet = self.arena, self._sheet, self.arena.fleet
+        if not arena.has_begun or (self._any_over and self.autoreset_mode is AutoresetMode.DISABLED):
+            raise arena.not_playing()
+        if fault := sheet.write(actions, (self.num_envs,)):
+            raise IllegalMove(f"the actions are {fault}; they must fit {self.action_space}")
+        was_over = np.flatnonzero(fleet.over) if self._any_over else None
+        self._any_over = arena.step() > 0
+        if was_over is not None:
+            arena.begin(was_over)
+        terminated = fleet.over.astype(bool)
+        info = self._info(self._everyone)
+        if self._any_over:
+            info |= _masked(arena.ending(_ALL), terminated)
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                info = self._start_again(terminated, info)
+        return (
+            sheet.observations.copy(),
+            fleet.rewards.copy(),
+            terminated,
+            np.zeros(self.num_envs, bool),
+            info,
+        )
+
+    def _start_again(self, ended: Any, last_info: dict[str, Any]) -> dict[str, Any]:
+        which, last = np.flatnonzero(ended), np.full(self.num_envs, None, dtype=object)
+        for index, observation in zip(which, self._sheet.observations[which], strict=True):
+            last[index] = observation
+        final = _masked({key: value for key, value in last_info.items() if key[0] != "_"}, ended)
+        self.arena.begin(which)
+        self._any_over = False
+        extras = {
+            "final_obs": last,
+            "_final_obs": ended.copy(),
+            "final_info": final,
+            "_final_info": ended.copy(),
+        }
+        return self._info(self._everyone) | extras
+
+    def _info(self, mask: Any) -> dict[str, Any]:
+        info = self._sheet.all_info()
+        info["regret"] = self.arena.fleet.regrets.copy()
+        if mask is self._everyone:
+            return info | {f"_{key}": mask.copy() for key in info}
+        return _masked(info, mask)
+
+    def render(self) -> Any:
+        return self.render_mode and tuple(self.arena.render(index) for index in range(self.num_envs))
+
+
+def _masked(info: dict[str, Any], mask: Any) -> dict[str, Any]:
+    """Gymnasium's form: zeros for the environments without a value, and a mask under `_key`."""
+    for values in info.values():
+        values[~mask] = 0
+    return info | {f"_{key}": mask.copy() for key in info}
