@@ -1,3 +1,4 @@
+import signal
 import sys
 from typing import NamedTuple
 
@@ -5,6 +6,9 @@ import pytest
 
 from olgame.cli import main
 from olgame.progress import Progress
+
+# A suite that is started in the background inherits an ignored Ctrl-C, and so would its subprocesses.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Outcome(NamedTuple):
