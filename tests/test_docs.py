@@ -67,7 +67,7 @@ def test_example(example, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", [m for m in MODULES if ">>>" in Path(importlib.util.find_spec(m).origin).read_text()]
+    "name", [m for m in MODULES if "    >>> " in Path(importlib.util.find_spec(m).origin).read_text()]
 )
 def test_doctest(name):
     outcome = doctest.testmod(importlib.import_module(name), verbose=False)

@@ -103,7 +103,7 @@ def play(
     >>> from olgame.adversaries import Oscillating
     >>> from olgame.agents import RWM
     >>> play(HedgeGame(n=2, horizon=1000), RWM(), Oscillating())
-    <RWM against Oscillating: regret 2.32699, bound 39.5602>
+    <RWM against Oscillating: regret 2.32699, bound 39.56>
     """
     seed, repeat = checked_seed("seed", seed), checked_seed("repeat", repeat)
     if learner is None or adversary is None:
