@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from olgame.arrays import Indices
+from olgame.attacks.geometry import MAX_MARGIN
 from olgame.envs.fleet import ILLEGAL, Fleet, Stage
 from olgame.envs.lens import Options
 from olgame.envs.lenses import LENSES
@@ -27,14 +28,22 @@ _SIZES = {"n": 2, "dim": 3, "horizon": 100}
 _OPPONENTS = {"adversary": ("Oscillating", "Separable"), "learner": ("EWA", "Perceptron")}
 
 
-def options_for(game: Game, has_nature: bool, given: dict[str, Any]) -> Options:
+def checked_margin(margin: Any) -> float | None:
+    if margin is None:
+        return None
+    if not (isinstance(margin, numbers.Real) and 0 < float(margin) <= MAX_MARGIN):
+        raise BadInput(f"margin must lie in (0, {MAX_MARGIN}], or be None, not {margin!r}")
+    return float(margin)
+
+
+def _options(game: Game, has_nature: bool, given: dict[str, Any]) -> Options:
     """Take from `given` the options that apply to this game and seat."""
     if has_nature and game.kind == "linear":
-        margin = given.pop("margin", DEFAULT_MARGIN)
-        if margin is not None and not (isinstance(margin, numbers.Real) and 0 < margin <= 0.999999):
-            raise BadInput(f"margin must lie in (0, 0.999999], or be None, not {margin!r}")
-        return Options(margin=margin and float(margin))
-    return Options(discrete=has_nature and game.kind != "experts" and bool(given.pop("discrete", False)))
+        return Options(margin=checked_margin(given.pop("margin", DEFAULT_MARGIN)))
+    discrete = given.pop("discrete", False) if has_nature and game.kind == "hedge" else False
+    if not isinstance(discrete, bool | np.bool_):
+        raise BadInput(f"discrete must be True or False, not {discrete!r}")
+    return Options(discrete=bool(discrete))
 
 
 def _game(kind: str | None, given: dict[str, Any]) -> Game:
@@ -73,10 +82,11 @@ class Arena:
     ) -> None:
         self.game = game = _game(kind, given)
         self.seats, self.count, self.render_mode = seats, count, render_mode
-        options, pool = options_for(game, "nature" in seats, given), _pool(game, seats, given)
+        options, pool = _options(game, "nature" in seats, given), _pool(game, seats, given)
         reward = given.pop("reward", "regret")
         if given:
-            raise BadInput(f"this environment takes no argument {', '.join(given)}")
+            rules = f"; its rules are those of {game!r}"
+            raise BadInput(f"this environment takes no argument {', '.join(given)}{rules}")
         if reward not in ("regret", "loss"):
             raise BadInput(f"reward must be 'regret' or 'loss', not {reward!r}")
         if render_mode not in (None, *RENDER_MODES):
@@ -115,19 +125,15 @@ class Arena:
     def begin(self, which: Indices) -> None:
         """Start the next match in these environments."""
         fleet = self.fleet
-        fleet.repeats[which] += 1
-        if fleet.pool > 1:
-            fleet.choose(which)
-        prepared = which[:0]
-        if self._python_starts:
-            prepared = which[[self.table(index).needs_python_to_start for index in which]]
-            fleet.over[which] = 1
-            for index in prepared:
-                self.table(index).start(int(fleet.seeds[index]), int(fleet.repeats[index]))
-            self._python_starts = any(table.needs_python_to_start for table in self.tables)
+        self.has_begun = False  # and so it stays, if a player raises
+        fleet.choose(which)
+        prepared = [i for i in which if self.table(i).needs_python_to_start] if self._python_starts else []
+        for index in prepared:
+            self.table(index).start(int(fleet.seeds[index]), int(fleet.repeats[index]))
         try:
-            if len(prepared):
-                fleet.begin(prepared, True)
+            if prepared:
+                self._python_starts = any(table.needs_python_to_start for table in self.tables)
+                fleet.begin(np.array(prepared), True)
                 which = np.setdiff1d(which, prepared)
             fleet.begin(which, False)
         except Exception as error:

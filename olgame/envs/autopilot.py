@@ -34,7 +34,7 @@ class Autopilot:
         seat = "learner" if self._learns else "nature"
         cast_for(arena.game, self.player, Learner if self._learns else Adversary)
         if seat not in arena.seats:
-            raise BadInput(f"{self.player.label} cannot take the {arena.seats[0]}'s seat")
+            raise BadInput(f"{self.player.label} cannot take the {arena.seats[0]} seat")
         self._arena, self._sheet = arena, arena.sheets[arena.seats.index(seat)]
         if self._sheet.options.discrete and not self._learns:
             raise BadInput(f"{self.player.label} plays losses, so make the environment without discrete=True")
@@ -64,9 +64,15 @@ class Autopilot:
         seed, repeat = int(arena.fleet.seeds[0]), int(arena.fleet.repeats[0])
         self._live: Any = live.start(self.player, arena.game, seed, repeat, self._learns)
         self._episode, self._round, self._last = arena.episodes, -1, None
-        if not self._learns and arena.game.kind == "linear":
-            arena.stage().far.waived = True
-            arena.table().board.declare(self._live.separator())
+        if self._learns:
+            return
+        # A real adversary may do what an RL nature may not: name its own separator, or leave an expert out.
+        stage: Any = arena.stage()
+        if arena.game.kind == "linear":
+            stage.far.waived = True
+            stage.board.declare(self._live.separator())
+        elif arena.game.kind == "experts":
+            stage.far.may_lack, stage.board.nature.abstains = arena.game.width, True
 
     def _as_learner(self, shown: dict[str, Any], turn: int, has_news: bool) -> Any:
         if self._arena.game.kind != "experts":

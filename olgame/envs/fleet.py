@@ -14,6 +14,7 @@ from olgame.numerics import assign
 Pointer = Annotated[native.MethodPointer, kinds.Address()]
 ILLEGAL = -1
 _POOL_STREAM = 3
+_BLOCK = 16
 
 
 class Stage(Record):
@@ -25,6 +26,7 @@ class Stage(Record):
     two_agents: bool
     waits: bool  # whether the opponent opens each round
     horizon: int
+    ended_round: bool
     regret: float
     play_at: Pointer
     best_loss_at: Pointer
@@ -52,14 +54,16 @@ class Stage(Record):
         self.regret = 0.0
         self.look()
 
-    def move(self, agent: int) -> None:
+    def play(self) -> None:
         board = self.board
-        (self.far if agent else self.near).tell(DECODE)
         end = board.t + 1
         native.call_at(self.play_at, (board, end))
-        if board.t == end:
+        self.ended_round = board.t == end
+
+    def take_stock(self) -> None:
+        if self.ended_round:
             self.tell(LEARN)
-            self.regret = board.loss - native.float_at(self.best_loss_at, (board,))
+            self.regret = self.board.loss - native.float_at(self.best_loss_at, (self.board,))
         self.look()
 
     def look(self) -> None:
@@ -85,8 +89,8 @@ class Fleet(Record):
     sign: float
     rewards: Vector
     regrets: Vector
-    losses: Vector  # this and `totals` are written when a match ends
-    totals: Matrix
+    losses: Vector
+    totals: Matrix  # written when a match ends
 
     def __init__(self, stages: list[Stage], count: int, width: int, **settings: Any) -> None:
         super().__init__(stages=stages, pool=len(stages) // count, rng=native.new_generator(), **settings)
@@ -97,19 +101,22 @@ class Fleet(Record):
 
     @exported()
     def choose(self, which: Indices) -> None:
-        """Draw the opponents of these environments' next matches."""
+        """Move these environments on to their next repeat, and draw its opponent."""
         for i in which:
-            native.reseed(self.rng, self.seeds[i], self.repeats[i], _POOL_STREAM)
-            self.current[i] = i * self.pool + int(self.rng.random() * self.pool)
+            self.repeats[i] += 1
+            if self.pool > 1:
+                native.reseed(self.rng, self.seeds[i], self.repeats[i], _POOL_STREAM)
+                self.current[i] = i * self.pool + int(self.rng.random() * self.pool)
+
+    def stage(self, i: int) -> Stage:
+        return native.record_at(Stage, self.stages[self.current[i]])
 
     @exported()
     def begin(self, which: Indices, started: bool) -> None:
         for i in which:
             self.at, self.over[i] = i, 1
-            native.record_at(Stage, self.stages[self.current[i]]).begin(
-                self.seeds[i], self.repeats[i], started
-            )
-            self.over[i], self.regrets[i] = 0, 0.0
+            self.stage(i).begin(self.seeds[i], self.repeats[i], started)
+            self.over[i], self.regrets[i], self.losses[i] = 0, 0.0, 0.0
 
     @exported()
     def step(self, agent: int) -> int:
@@ -120,21 +127,32 @@ class Fleet(Record):
         first = native.record_at(Stage, self.stages[0])
         if (first.far if agent else first.near).first_illegal(self.over) >= 0:
             return ILLEGAL
-        ended = 0
-        for i in range(len(self.current)):
-            if self.over[i]:
-                self.rewards[i] = 0.0
-                continue
-            stage = native.record_at(Stage, self.stages[self.current[i]])
-            board = stage.board
-            self.at, loss = i, board.loss
-            stage.move(agent)
-            self.rewards[i] = self.sign * (
-                board.loss - loss if self.counts_loss else stage.regret - self.regrets[i]
-            )
-            self.regrets[i] = stage.regret
-            if board.t == stage.horizon:
-                ended += 1
-                self.over[i], self.losses[i] = 1, board.loss
-                assign(self.totals[i], board.totals)
+        ended, over = 0, self.over
+        # A block takes each phase together, so that the matches' waits for memory overlap.
+        for start in range(0, len(over), _BLOCK):
+            stop = min(start + _BLOCK, len(over))
+            for i in range(start, stop):
+                if not over[i]:
+                    stage = self.stage(i)
+                    (stage.far if agent else stage.near).tell(DECODE)
+            for i in range(start, stop):
+                if not over[i]:
+                    self.at = i
+                    self.stage(i).play()
+            for i in range(start, stop):
+                if over[i]:
+                    self.rewards[i] = 0.0
+                else:
+                    self.settle(i)
+                    ended += over[i]
         return ended
+
+    def settle(self, i: int) -> None:
+        self.at, stage = i, self.stage(i)
+        stage.take_stock()
+        board = stage.board
+        change = board.loss - self.losses[i] if self.counts_loss else stage.regret - self.regrets[i]
+        self.rewards[i], self.regrets[i], self.losses[i] = self.sign * change, stage.regret, board.loss
+        if board.t == stage.horizon:
+            self.over[i] = 1
+            assign(self.totals[i], board.totals)

@@ -49,6 +49,7 @@ class Lens(Record):
     low: float
     high: float
     whole: bool  # whether an action is a whole number
+    may_lack: int  # how many of an action's first numbers may be NaN
 
     def __init__(self, game: Game, seat: Seat, sheet: Any, row: int) -> None:
         super().__init__(seat=seat, game=sheet.facts, row=row, own=zeros(game.width))
@@ -91,12 +92,17 @@ class Lens(Record):
     @native.exported()
     def first_illegal(self, skipped: Indices) -> int:
         """The place, among all the rows' actions, of the first number that is out of range; or -1."""
-        actions = self.actions
+        actions, low, high, whole = self.actions, self.low, self.high, self.whole
+        numbers, faults = actions.reshape(actions.size), 0
+        for i in range(len(numbers)):  # without a branch, since nearly always there is none
+            faults += not ((low <= numbers[i]) & (numbers[i] <= high))
+        if faults == 0 and not whole:
+            return -1
         for row in range(len(actions)):
             for i in range(actions.shape[1]):
                 value = actions[row, i]
-                legal = self.low <= value <= self.high and not (self.whole and value != np.floor(value))
-                if not legal and not skipped[row]:
+                legal = low <= value <= high and not (whole and value != np.floor(value))
+                if not legal and not skipped[row] and not (i < self.may_lack and math.isnan(value)):
                     return row * actions.shape[1] + i
         return -1
 

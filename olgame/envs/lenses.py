@@ -19,7 +19,7 @@ Parts = list[tuple[int, float, float]]
 @function()
 def _into_unit_range(out: Vector, values: Vector) -> None:
     for i in range(len(out)):
-        out[i] = min(max(values[i], 0.0), 1.0)
+        out[i] = 0.0 if values[i] < 0 else 1.0 if values[i] > 1 else values[i]  # NaN stays
 
 
 @function()
@@ -158,7 +158,8 @@ class ExpertsNatureLens(Lens):
         return {"prediction": None}
 
     def begin(self) -> None:
-        self.has_advised = False
+        self.has_advised = self.seat.abstains = False
+        self.may_lack = 0
 
     def decode(self) -> None:
         action = self.actions[self.row]

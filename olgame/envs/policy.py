@@ -1,12 +1,12 @@
 """An RL policy as a player."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from olgame.arrays import Vector
-from olgame.envs.arena import DEFAULT_MARGIN, options_for
+from olgame.envs.arena import DEFAULT_MARGIN, checked_margin
 from olgame.envs.lens import BEGIN, DECODE, LEARN, OBSERVE, Options
 from olgame.envs.lenses import LENSES
 from olgame.envs.sheet import Sheet
@@ -47,7 +47,7 @@ class Policy(Learner, Adversary):
     <leader against Oscillating: regret 25, no bound>
     """
 
-    games = tuple(GAMES.values())
+    games: ClassVar[Any] = tuple(GAMES.values())
 
     function: Callable[[Any], Any]
     deterministic: bool = False
@@ -55,6 +55,7 @@ class Policy(Learner, Adversary):
 
     def validate(self) -> None:
         self.require(callable(self.function), "function must be callable, as in Policy(model.predict)")
+        checked_margin(self.margin)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         memo[id(self.function)] = self.function  # a copy for each match would copy the whole model
@@ -70,16 +71,13 @@ class _Seated(Policy):
     """A policy in one role. The lens reads the seat, so the methods' arguments are not needed."""
 
     def reset(self) -> None:
-        self._lens: Any = None
-        has_nature = not isinstance(self, HedgeLearner | ExpertsLearner | LinearLearner)
-        self._fit(
-            "nature" if has_nature else "learner", options_for(self.game, has_nature, {"margin": self.margin})
-        )
+        learns = isinstance(self, HedgeLearner | ExpertsLearner | LinearLearner)
+        self._fit("learner" if learns else "nature", Options(margin=self.margin))
         self._lens.tell(BEGIN)
 
     def _fit(self, seat: str, options: Options) -> None:
         self._sheet = Sheet(LENSES[self.game.kind, seat], self.game, options, 1)
-        self._lens = self._sheet.lens(self.game, vars(self)["_seat"], self._sheet, 0)
+        self._lens: Any = self._sheet.lens(self.game, vars(self)["_seat"], self._sheet, 0)
 
     def _choose(self) -> Any:
         self._lens.tell(OBSERVE)

@@ -23,7 +23,8 @@ class Sheet:
         self.low, self.high = lens.legal_range(self.action_space)
         self.whole = isinstance(self.action_space, Discrete)
         lengths, lows, highs = zip(*lens.observation_parts(game), strict=True)
-        self.observation_space = Box(*(np.repeat(np.float32(ends), lengths) for ends in (lows, highs)))
+        low, high = (np.repeat(ends, lengths).astype(np.float32) for ends in (lows, highs))
+        self.observation_space = Box(low, high)
         self.columns: dict[str, int | slice] = {}
         width = 0
         for name, length in lens.exact_parts(game).items():
@@ -35,8 +36,10 @@ class Sheet:
 
     def info(self) -> dict[str, Any]:
         """What the first row's seat was last shown."""
-        exact = self.exact[0].copy()
-        return {name: exact[columns] for name, columns in self.columns.items()}
+        exact, info = self.exact, {}
+        for name, columns in self.columns.items():
+            info[name] = exact[0, columns].copy()
+        return info
 
     def all_info(self) -> dict[str, Any]:
         return {name: self.exact[:, columns].copy() for name, columns in self.columns.items()}
@@ -61,10 +64,11 @@ class Sheet:
     def first_fault(self, skipped: Any = _NONE_SKIPPED) -> tuple[int, str | None]:
         """The first row whose action is out of range, and what it holds."""
         place = self.first.first_illegal(skipped)
+        if place < 0:
+            return 0, None
         row, column = divmod(place, self.actions.shape[1])
-        return row, None if place < 0 else f"{self.actions[row, column]}" + f" at index {column}" * (
-            not self.whole
-        )
+        value = self.actions[row, column]
+        return row, f"{value:g}" if self.whole else f"{value} at index {column}"
 
     def illegal(self, who: str, fault: str, round_: int) -> IllegalMove:
         return IllegalMove(f"{who} played {fault} in round {round_}; an action must fit {self.action_space}")

@@ -18,6 +18,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
     def __init__(self, kind: str, seat: str, render_mode: str | None = None, **arguments: Any) -> None:
         self.arena = Arena(kind, (seat,), 1, render_mode, arguments)
         self.game, self.render_mode = self.arena.game, render_mode
+        self.metadata = dict(METADATA)  # SyncVectorEnv writes its autoreset mode here
         [self._sheet] = self.arena.sheets
         self.observation_space, self.action_space = self._sheet.observation_space, self._sheet.action_space
 

@@ -9,6 +9,7 @@ from gymnasium.vector.utils import batch_space
 from olgame.envs.arena import Arena
 from olgame.envs.single import METADATA
 from olgame.errors import BadInput, IllegalMove
+from olgame.players.table import checked_seed
 
 _ALL = slice(None)
 
@@ -25,7 +26,11 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         render_mode: str | None = None,
         **arguments: Any,
     ) -> None:
-        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        try:
+            self.autoreset_mode = AutoresetMode(autoreset_mode)
+        except ValueError:
+            modes = ", ".join(repr(mode.value) for mode in AutoresetMode)
+            raise BadInput(f"autoreset_mode must be one of {modes}, not {autoreset_mode!r}") from None
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
         self.arena = Arena(kind, (seat,), num_envs, render_mode, arguments)
         self.game, self.num_envs, self.render_mode = self.arena.game, num_envs, render_mode
@@ -35,10 +40,13 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._everyone = np.ones(num_envs, dtype=bool)
+        self._mask_keys = [f"_{key}" for key in (*self._sheet.columns, "regret")]
         self._any_over = True
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        one_seed = seed is None or isinstance(seed, int | np.integer)
+        one_seed = seed is None or np.ndim(seed) == 0
+        if one_seed and seed is not None:
+            seed = checked_seed("seed", seed)
         seeds = [seed if seed is None else seed + i for i in range(self.num_envs)] if one_seed else seed
         mask = np.asarray((options or {}).get("reset_mask", self._everyone))
         if len(seeds) != self.num_envs:
@@ -49,10 +57,11 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
             raise BadInput(f"reset_mask must be {self.num_envs} booleans, not {mask!r}")
         if not (self.arena.has_begun or mask.all()):
             raise BadInput("reset every environment before resetting some of them")
+        seeds = [seed if seed is None else checked_seed("seed", seed) for seed in seeds]
         if one_seed and seed is not None:
-            super().reset(seed=int(seed))
+            super().reset(seed=seed)
         which = np.flatnonzero(mask)
-        for index in which:
+        for index in which.tolist():
             self.arena.seed(index, seeds[index])
         self.arena.begin(which)
         self._any_over = bool(self.arena.fleet.over.any())
@@ -100,9 +109,11 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
     def _info(self, mask: Any) -> dict[str, Any]:
         info = self._sheet.all_info()
         info["regret"] = self.arena.fleet.regrets.copy()
-        if mask is self._everyone:
-            return info | {f"_{key}": mask.copy() for key in info}
-        return _masked(info, mask)
+        if mask is not self._everyone:
+            return _masked(info, mask)
+        for key in self._mask_keys:
+            info[key] = mask.copy()
+        return info
 
     def render(self) -> Any:
         return self.render_mode and tuple(self.arena.render(index) for index in range(self.num_envs))

@@ -55,7 +55,7 @@ class _TwoSeats:
         return info | self.arena.ending() if ended else info
 
 
-class GameAECEnv(_TwoSeats, AECEnv[str, Any, Any]):  # type: ignore[misc]
+class GameAECEnv(_TwoSeats, AECEnv[str, Any, Any]):
     """The game in the lectures' turn order. Both agents are rewarded when a round ends."""
 
     metadata: ClassVar = METADATA | {"name": "olgame_aec_v0", "is_parallelizable": False}
@@ -91,7 +91,7 @@ class GameAECEnv(_TwoSeats, AECEnv[str, Any, Any]):  # type: ignore[misc]
             self.infos[following] = self._info(following)
 
 
-class GameParallelEnv(_TwoSeats, ParallelEnv[str, Any, Any]):  # type: ignore[misc]
+class GameParallelEnv(_TwoSeats, ParallelEnv[str, Any, Any]):
     """Both move at once, so nature sees only the learner's last move. That is an easier game for the learner.
 
     A round of the experts game takes two steps, and the learner's action in the first is ignored.
@@ -101,9 +101,8 @@ class GameParallelEnv(_TwoSeats, ParallelEnv[str, Any, Any]):  # type: ignore[mi
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         self._begin(seed)
-        return {agent: self.observe(agent) for agent in AGENTS}, {
-            agent: self._info(agent) for agent in AGENTS
-        }
+        observations = {agent: self.observe(agent) for agent in AGENTS}
+        return observations, {agent: self._info(agent) for agent in AGENTS}
 
     def step(self, actions: dict[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
         if not (self.agents and self.arena.has_begun):
