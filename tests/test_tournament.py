@@ -5,6 +5,7 @@ import pytest
 import olgame as og
 from olgame.adversaries import Bernoulli, Greedy, Oscillating, Uniform, WorstCase
 from olgame.agents import EWA, RWM, DProd, Perceptron
+from olgame.tournaments.statistics import interval
 
 GAME = og.HedgeGame(n=3, horizon=50)
 
@@ -143,3 +144,15 @@ def test_a_failure_costs_only_its_own_match_and_is_never_averaged():
 def test_bad_input_is_refused_before_any_match(arguments, options, message):
     with pytest.raises(og.BadInput, match=message):
         og.tournament(GAME, *arguments, **options)
+
+
+def test_too_few_repeats_to_judge_an_expected_bound_are_pointed_out():
+    results = og.tournament(og.HedgeGame(2, 200, sample=True), Boastful(), Greedy(), repeats=5)
+    assert results.ok
+    assert "Not judged: Boastful against Greedy" in str(results)
+
+
+@pytest.mark.parametrize("count", [2, 3, 10])
+def test_intervals_of_few_repeats_cover_the_mean(count):
+    samples = np.random.default_rng(count).normal(size=(400, count))
+    assert 0.92 <= np.mean([low <= 0 <= high for low, high in map(interval, samples)]) <= 0.98

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from olgame.engine.verdicts import MIN_REPEATS
 from olgame.text import figure, printable, table
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ _KINDS = {"expected": " (expected)", "high_probability": " (likely)"}
 def as_text(pairs: "pl.DataFrame", failures: "pl.DataFrame") -> str:
     games = [_game(game) for game in pairs.partition_by("game", maintain_order=True)]
     alarms = [alarm(row) for row in pairs.filter("broken").iter_rows(named=True)]
+    alarms += [_doubt(row) for row in pairs.iter_rows(named=True) if _is_unjudged(row)]
     return "\n\n".join(filter(None, [*games, "\n".join(alarms), "\n".join(failed(failures))]))
 
 
@@ -58,6 +60,20 @@ def _second_goal(rows: list[Row]) -> str | None:
 def alarm(row: Row) -> str:
     return printable(
         f"BOUND BROKEN: {row['learner']} against {row['adversary']} in {row['game']}: {row['evidence']}"
+    )
+
+
+def _is_unjudged(row: Row) -> bool:
+    """Whether it is far above a bound that holds only on average, with too few repeats to tell."""
+    if row["bound_kind"] != "expected" or row["bound"] is None or row["repeats"] >= MIN_REPEATS:
+        return False
+    return bool((row["regret"] if row["low"] is None else row["low"]) > row["bound"])
+
+
+def _doubt(row: Row) -> str:
+    return printable(
+        f"Not judged: {row['learner']} against {row['adversary']} is above its expected bound, "
+        f"which may be chance; it takes {MIN_REPEATS} repeats to tell"
     )
 
 

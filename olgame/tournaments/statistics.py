@@ -26,19 +26,13 @@ def interval(values: Vector) -> tuple[float | None, float | None]:
     mean = values.mean()
     if len(values) > _MAX_UNITS:  # the means of groups of repeats have the same mean, and cost far less
         values = np.array([group.mean() for group in np.array_split(values, _MAX_UNITS)])
-    # A plain percentile interval is too narrow for few repeats; this level widens it as Student's t would.
+    options = {"n_resamples": _RESAMPLES, "method": "percentile", "rng": 0}
+    low, high = stats.bootstrap((values - values.mean(),), np.mean, **options).confidence_interval
+    # A percentile interval knows nothing beyond the sample, so few repeats need Student's wider reach.
     count = len(values)
-    reach = stats.t.ppf(0.975, count - 1) * np.sqrt(count / (count - 1))
-    level = min(2 * stats.norm.cdf(reach) - 1, 1 - 1e-9)
-    low, high = stats.bootstrap(
-        (values - values.mean(),),
-        np.mean,
-        n_resamples=_RESAMPLES,
-        confidence_level=level,
-        method="percentile",
-        rng=0,
-    ).confidence_interval
-    return float(mean + low), float(mean + high)
+    reach = stats.t.ppf(0.975, count - 1) * stats.sem(values)
+    stretch = max(1.0, 2 * reach / (high - low)) if high > low else 1.0
+    return float(mean + stretch * low), float(mean + stretch * high)
 
 
 def summarise(frame: "pl.DataFrame", risks: dict[str, float]) -> "pl.DataFrame":
