@@ -4,7 +4,7 @@ from olgame import numerics
 from olgame.arrays import Indices, Matrix, Vector
 from olgame.checks import check
 from olgame.engine import Match, play
-from olgame.envs import Autopilot, Policy, aec_env, parallel_env
+from olgame.envs import Autopilot, Policy, RecordRegret, RecordVectorRegret, aec_env, parallel_env
 from olgame.errors import BadInput, BrokenContract, CompileError, IllegalMove, NotPlaying, OlgameError
 from olgame.games import ExpertsGame, Game, HedgeGame, LinearGame, Pinball, Summary
 from olgame.players import (
@@ -48,6 +48,8 @@ __all__ = [
     "Pinball",
     "Player",
     "Policy",
+    "RecordRegret",
+    "RecordVectorRegret",
     "Results",
     "Summary",
     "Vector",

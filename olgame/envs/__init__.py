@@ -5,6 +5,7 @@ import pettingzoo
 
 from olgame.envs.autopilot import Autopilot
 from olgame.envs.policy import Policy
+from olgame.envs.wrappers import RecordRegret, RecordVectorRegret
 from olgame.envs.zoo import aec_env, parallel_env
 from olgame.games import GAMES
 
@@ -20,4 +21,4 @@ for _kind in GAMES:
     pettingzoo.register("aec", f"{_name}-v0", "olgame.envs.zoo:GameAECEnv", kwargs={"kind": _kind})
     pettingzoo.register("parallel", f"{_name}-v0", "olgame.envs.zoo:GameParallelEnv", kwargs={"kind": _kind})
 
-__all__ = ["Autopilot", "Policy", "aec_env", "parallel_env"]
+__all__ = ["Autopilot", "Policy", "RecordRegret", "RecordVectorRegret", "aec_env", "parallel_env"]

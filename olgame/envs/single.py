@@ -44,5 +44,9 @@ class GameEnv(gymnasium.Env[Any, Any]):
             info |= arena.ending()
         return sheet.observations[0].copy(), fleet.rewards.item(), ended, False, info
 
+    def game_outline(self) -> tuple[str, int, int]:
+        """For `RecordVectorRegret`: a game with a lambda for its loss cannot be sent between processes."""
+        return self.game.kind, self.game.width, self.game.horizon
+
     def render(self) -> Any:
         return self.arena.render()
