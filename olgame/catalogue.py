@@ -7,7 +7,7 @@ import pkgutil
 from typing import Any
 
 from olgame.errors import BadInput
-from olgame.games import Game
+from olgame.games import Game, Loss
 from olgame.players import Adversary, Learner, Player
 from olgame.players.occupant import cast_for
 
@@ -46,3 +46,11 @@ def required(cls: type[Player]) -> list[str]:
     parameters = inspect.signature(cls).parameters.values()
     named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     return [parameter.name for parameter in named if parameter.default is parameter.empty]
+
+
+def is_built_in(part: Any) -> bool:
+    """Whether a game or a player, and all that it holds, is olgame's own code or plain data."""
+    if isinstance(part, Player | Game | Loss):
+        held = part.parameters() if isinstance(part, Player) else vars(part)
+        return type(part).__module__.startswith("olgame.") and all(map(is_built_in, held.values()))
+    return not callable(part)

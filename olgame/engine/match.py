@@ -41,6 +41,8 @@ class Match:
     mixture_regret: float | None = None
     """The regret to the mixture of the learner's second goal, if it has one."""
     mixture_bound: float | None = None
+    learner_drew: bool = False
+    """Whether the learner drew a random number, or the game drew one for it."""
     moves: dict[str, Any] = field(default_factory=dict)
     """The recorded moves by name. Row t holds round t + 1, so its weights were played before its losses."""
 
@@ -140,6 +142,7 @@ def finish(table: Table, seed: int, repeat: int) -> Match:
         table.game, board.learner.name, board.nature.name, seed, repeat, summary, table.is_compiled,
         curve=board.curve[: board.marked].copy() if board.marked else np.zeros(0),
         curve_rounds=board.marks[: board.marked],
+        learner_drew=board.learner_drew(),
         moves=board.moves() if board.recording else {},
     )  # fmt: skip
     match.bound, match.bound_kind, match.mixture_regret, match.mixture_bound = theorems(table, summary)

@@ -89,6 +89,13 @@ class Board(Record):
         """Whether the learner pays for a random draw, which makes a sure bound an expected one."""
         return False
 
+    def anyone_drew(self) -> bool:
+        return self.draws() != 0
+
+    def learner_drew(self) -> bool:
+        """Whether the learner drew a random number, or the game drew one for it."""
+        return self.draws() % 2 == 1
+
     def seats(self) -> list[Seat]:
         return [*self.learner.family, *self.nature.family]
 
@@ -150,9 +157,10 @@ class Board(Record):
         return least(self.totals)
 
     @exported()
-    def anyone_drew(self) -> bool:
+    def draws(self) -> int:
+        """Who has drawn a random number in this match: 1 for the learner or the game, plus 2 for nature."""
         drew = native.has_drawn
-        return drew(self.learner.rng) or drew(self.nature.rng) or drew(self.rng)
+        return (drew(self.learner.rng) or drew(self.rng)) + 2 * drew(self.nature.rng)
 
     def charge(self, losses: Vector) -> float:
         """Add the losses to the totals, and return their mean under the learner's move."""
