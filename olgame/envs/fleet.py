@@ -14,7 +14,6 @@ from olgame.numerics import assign
 Pointer = Annotated[native.MethodPointer, kinds.Address()]
 ILLEGAL = -1
 _POOL_STREAM = 3
-_BLOCK = 16
 
 
 class Stage(Record):
@@ -26,7 +25,6 @@ class Stage(Record):
     two_agents: bool
     waits: bool  # whether the opponent opens each round
     horizon: int
-    ended_round: bool
     regret: float
     play_at: Pointer
     best_loss_at: Pointer
@@ -54,16 +52,14 @@ class Stage(Record):
         self.regret = 0.0
         self.look()
 
-    def play(self) -> None:
+    def move(self, agent: int) -> None:
         board = self.board
+        (self.far if agent else self.near).tell(DECODE)
         end = board.t + 1
         native.call_at(self.play_at, (board, end))
-        self.ended_round = board.t == end
-
-    def take_stock(self) -> None:
-        if self.ended_round:
+        if board.t == end:
             self.tell(LEARN)
-            self.regret = self.board.loss - native.float_at(self.best_loss_at, (self.board,))
+            self.regret = board.loss - native.float_at(self.best_loss_at, (board,))
         self.look()
 
     def look(self) -> None:
@@ -127,29 +123,18 @@ class Fleet(Record):
         first = native.record_at(Stage, self.stages[0])
         if (first.far if agent else first.near).first_illegal(self.over) >= 0:
             return ILLEGAL
-        ended, over = 0, self.over
-        # A block takes each phase together, so that the matches' waits for memory overlap.
-        for start in range(0, len(over), _BLOCK):
-            stop = min(start + _BLOCK, len(over))
-            for i in range(start, stop):
-                if not over[i]:
-                    stage = self.stage(i)
-                    (stage.far if agent else stage.near).tell(DECODE)
-            for i in range(start, stop):
-                if not over[i]:
-                    self.at = i
-                    self.stage(i).play()
-            for i in range(start, stop):
-                if over[i]:
-                    self.rewards[i] = 0.0
-                else:
-                    self.settle(i)
-                    ended += over[i]
+        ended = 0
+        for i in range(len(self.over)):
+            if self.over[i]:
+                self.rewards[i] = 0.0
+            else:
+                self.move(i, agent)
+                ended += self.over[i]
         return ended
 
-    def settle(self, i: int) -> None:
+    def move(self, i: int, agent: int) -> None:
         self.at, stage = i, self.stage(i)
-        stage.take_stock()
+        stage.move(agent)
         board = stage.board
         change = board.loss - self.losses[i] if self.counts_loss else stage.regret - self.regrets[i]
         self.rewards[i], self.regrets[i], self.losses[i] = self.sign * change, stage.regret, board.loss

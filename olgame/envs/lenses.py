@@ -10,7 +10,7 @@ from olgame.envs.lens import Lens, Options, gaps_and_time, unit_box
 from olgame.errors import BadInput
 from olgame.games.fouls import MAX_COORDINATE
 from olgame.native import function
-from olgame.numerics import add, assign, dot, fill, mix, normalise, total
+from olgame.numerics import add, assign, dot, fill, mix, normalise
 
 MAX_DISCRETE = 20
 Parts = list[tuple[int, float, float]]
@@ -44,13 +44,22 @@ class HedgeLearnerLens(Lens):
         return {"losses": game.n}
 
     def decode(self) -> None:
-        weights = self.seat.move
-        _into_unit_range(weights, self.actions[self.row])
-        if abs(total(weights) - 1) > 1e-12:  # a distribution stays as it is, to the bit
+        # Plain loops: a sweep over numbers that were just written one by one would wait for them.
+        weights, actions, row, mass = self.seat.move, self.actions, self.row, 0.0
+        for i in range(len(weights)):
+            weights[i] = weight = min(max(actions[row, i], 0.0), 1.0)
+            mass += weight
+        if mass < 1e-300:
             normalise(weights)
+        elif abs(mass - 1) > 1e-12:  # a distribution stays as it is, to the bit
+            scale = 1 / mass
+            for i in range(len(weights)):
+                weights[i] *= scale
 
     def learn(self) -> None:
-        add(self.own, assign(self.exact[self.row], self.seat.shown))
+        losses = self.seat.shown
+        add(self.own, losses)
+        assign(self.exact[self.row], losses)
 
     def observe(self) -> None:
         self.put_gaps_and_time(self.own)

@@ -77,7 +77,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         self._any_over = arena.step() > 0
         if was_over is not None:
             arena.begin(was_over)
-        terminated = fleet.over.astype(bool)
+        terminated = fleet.over.astype(bool) if self._any_over else np.zeros(self.num_envs, bool)
         info = self._info(self._everyone)
         if self._any_over:
             info |= _masked(arena.ending(_ALL), terminated)
