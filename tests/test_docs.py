@@ -36,6 +36,8 @@ def test_page(page, tmp_path):
 
     A `text` block is output, and must be found in what was printed.
     """
+    if any("stable_baselines3" in block for block in blocks(page, "python")):
+        pytest.importorskip("stable_baselines3")
     script, printed = [], ""
     for block in blocks(page, "python"):
         if named := re.match(r"# (\w+\.py)\n", block):
