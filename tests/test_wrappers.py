@@ -194,7 +194,8 @@ def test_vector_agrees_with_single(name, kind):
     envs = og.RecordVectorRegret(
         vector(gym.make_vec, kind, AutoresetMode.SAME_STEP, **arguments), mixture, True
     )
-    envs = vector_wrappers.DictInfoToList(copy.deepcopy(envs))
+    # On Gymnasium 1.2.2, make_vec leaves a generator in a SyncVectorEnv, which then cannot be copied.
+    envs = vector_wrappers.DictInfoToList(copy.deepcopy(envs) if kind == "native" else envs)
     env = og.RecordRegret(gym.make(**arguments), mixture, True)
     envs.reset(seed=0)
     env.reset(seed=1)
