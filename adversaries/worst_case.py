@@ -16,19 +16,14 @@ from olgame import (
 
 
 class WorstCase(Adversary):
-    """Replays the learner before the match, and then plays the plan that hurt it most.
+    """Attacks the learner before the match, as `olgame.attack` does, and plays the worst sequence found.
 
-    It needs nothing but replays, so it works on any learner. They take a few hundred matches' time, and use
-    seeds that no match has. What it finds is a lower bound on the true worst case.
+    It needs nothing but replays, so it works on any learner. One that draws is replayed on seeds that no
+    match has.
 
-    - Hedge game: it keeps the learner swinging, then lets one action win to the end, and searches for the
-      round of the switch. Against tuned exponential weights on two actions, no 0/1 losses do better.
-    - Experts game: the same, spoken as good and bad advice. It also searches how far apart the two lie, and
-      whether to answer each prediction with the opposite outcome. It is never weaker than `Oscillating`
-      against a learner that does not draw.
-    - Linear game: points in the unit ball, with more than `margin` to a separator that it declares.
-      Perceptron makes all the mistakes that it can: ceil(1 / margin^2) - 1 in three dimensions or more,
-      ceil(1 / (2 margin^2)) in two, and 1 in one.
+    In the linear game its points lie in the unit ball, with more than `margin` to a separator that it
+    declares. Perceptron makes all the mistakes that it can: ceil(1 / margin^2) - 1 in three dimensions or
+    more, ceil(1 / (2 margin^2)) in two, and 1 in one.
 
     Where it cannot see the learner, as in an environment, it goes by the moves alone. It takes the learner
     for exponential weights, infers the rate from each round's weights or prediction, and switches when that
@@ -39,6 +34,8 @@ class WorstCase(Adversary):
     ----------
     margin
         For the linear game, in (0, 0.999999].
+    budget
+        The effort of the attack, as a multiple of the default.
 
     Examples
     --------
@@ -53,24 +50,28 @@ class WorstCase(Adversary):
     games = (HedgeGame, ExpertsGame, LinearGame)
 
     margin: float = 0.1
+    budget: float = 1.0
 
     def validate(self) -> None:
         most = attacks.geometry.MAX_MARGIN
         self.require(0 < self.margin <= most, f"margin must be above 0, and at most {most}")
+        attacks.checked_budget(self.budget)
 
     def for_game(self, game: Any) -> Player:
-        return {"hedge": _InHedge, "experts": _InExperts, "linear": _InLinear}[game.kind](self.margin)
+        scouts = {"experts": _InExperts, "linear": _InLinear}
+        return scouts.get(game.kind, _InHedge)(self.margin, self.budget)
 
 
 class _Scout(Adversary):
-    """Holds the seat until `prepare` has found who plays."""
+    """Holds the seat until `prepare` has found who plays. A seat needs a role, so there is one for each."""
 
     margin: float
+    budget: float
 
     def prepare(self, learner: Any) -> Adversary:
         if learner is None:
             return attacks.blind(self.game, self.margin)
-        return attacks.search(self.game, learner, self.margin).adversary
+        return attacks.worst_adversary(self.game, learner, self.margin, self.budget)
 
     def advise(self, *shown: Any) -> Any:
         raise AssertionError("the adversary that prepare returned makes the moves")
@@ -78,13 +79,10 @@ class _Scout(Adversary):
     respond = advise
 
 
-class _InHedge(_Scout, HedgeAdversary):
-    pass
+class _InHedge(_Scout, HedgeAdversary): ...
 
 
-class _InExperts(_Scout, ExpertsAdversary):
-    pass
+class _InExperts(_Scout, ExpertsAdversary): ...
 
 
-class _InLinear(_Scout, LinearAdversary):
-    pass
+class _InLinear(_Scout, LinearAdversary): ...

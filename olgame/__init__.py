@@ -2,6 +2,7 @@
 
 from olgame import numerics
 from olgame.arrays import Indices, Matrix, Vector
+from olgame.attacks import Attack, attack
 from olgame.checks import check
 from olgame.engine import Match, play
 from olgame.envs import Autopilot, Policy, RecordRegret, RecordVectorRegret, aec_env, parallel_env
@@ -24,6 +25,7 @@ from olgame.tournaments import Results, tournament
 
 __all__ = [
     "Adversary",
+    "Attack",
     "Autopilot",
     "BadInput",
     "BrokenContract",
@@ -54,6 +56,7 @@ __all__ = [
     "Summary",
     "Vector",
     "aec_env",
+    "attack",
     "check",
     "compiled",
     "numerics",

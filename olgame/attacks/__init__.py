@@ -2,5 +2,7 @@
 
 from olgame.attacks import geometry
 from olgame.attacks.finder import Finding, blind, search
+from olgame.attacks.result import Attack
+from olgame.attacks.verdict import attack, checked_budget, worst_adversary
 
-__all__ = ["Finding", "blind", "geometry", "search"]
+__all__ = ["Attack", "Finding", "attack", "blind", "checked_budget", "geometry", "search", "worst_adversary"]

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,19 +10,27 @@ import numpy as np
 from olgame.attacks.experts import ExpertsPlan, blind_experts, experts_plans
 from olgame.attacks.hedge import BlindHedge, HedgePlan, hedge_plans
 from olgame.attacks.linear import Corners, LinearPlan, most_corners
-from olgame.attacks.replays import Replays
+from olgame.attacks.polish import polish, polish_steps
+from olgame.attacks.replays import SEED, Replays, Stage
+from olgame.attacks.sequences import MAX_KEPT, replay_of
+from olgame.catalogue import everyone
 from olgame.games import ExpertsGame, Game, LinearGame
 from olgame.players import Adversary, Learner
 from olgame.progress import Progress
 
 _GRID = 16  # intervals in the first scan for the switch
 _FINALISTS = 6  # plans whose switch is searched for in full
+_POLISHED = 3  # sequences
+_UNSEARCHED = SEED - 1  # the seed on which the finalists meet a learner that draws
+_FINAL_REPEATS = 32
+_MARGIN = "points of the least margin"
 
 
 class Finding(NamedTuple):
     regret: float
     """What the adversary got in the search. For a learner that draws, that is a little optimistic."""
     adversary: Adversary
+    method: str = "switch-point search"
 
 
 def blind(game: Game, margin: float) -> Adversary:
@@ -32,49 +40,103 @@ def blind(game: Game, margin: float) -> Adversary:
     return blind_experts(game) if isinstance(game, ExpertsGame) else BlindHedge()
 
 
-def search(game: Game, learner: Learner, margin: float) -> Finding:
+def search(
+    game: Game,
+    learner: Learner,
+    margin: Any,
+    budget: float = 1.0,
+    seed: int = 0,
+    starts: Iterable[Finding] = (),
+) -> Finding:
     """The candidate that gives the learner the most regret: a lower bound on its worst case.
 
-    `margin` is for the linear game. With `sample=True` the expected regret counts.
+    The candidates are the `starts`, the game's own plans, the built-in adversaries as they play under `seed`,
+    and a polish of the best. `margin` is for the linear game. With `sample=True` the expected regret counts.
     """
-    with Progress(f"Searching for the worst case of {learner.label}", 1.0) as progress:
-        if isinstance(game, LinearGame):
-            findings = _linear(game, learner, margin, progress)
-        else:
-            findings = _switching(game, learner, progress)
-        return max(findings, key=lambda finding: finding.regret)
+    linear = isinstance(game, LinearGame)
+    margin = margin if linear else None
+    with Progress(f"Searching for the worst case of {learner.label}", 200 * game.horizon) as progress:
+        stage = Stage(game, learner, progress)
+        adaptive = LinearPlan(margin, side=1.0) if linear else blind(game, 0.0)
+        first = Finding(stage.regret(adaptive), adaptive, _MARGIN if linear else "adaptive rule")
+        # That match has shown whether the learner draws and is compiled, and so how much work lies ahead.
+        trials = 10 + (0 if linear else _switching_trials(game, budget)) + polish_steps(stage, budget)
+        progress.total = progress.done + trials * stage.rounds_a_trial
+
+        findings = [start._replace(regret=stage.regret(start.adversary)) for start in starts]
+        findings += [*(_linear(stage, margin) if linear else _switching(stage, budget)), first]
+        findings += _built_in(stage, margin, seed, max(finding.regret for finding in findings))
+        finalists = _best_few(findings)
+        if finalists[0].regret < game.horizon:
+            progress.total = progress.done + (polish_steps(stage, budget) + 1) * stage.rounds_a_trial
+            polished = polish(stage, [finding.adversary for finding in finalists], margin, budget, seed)
+            if polished:
+                method = f"{finalists[polished[1]].method}, then a polish"
+                finalists.append(Finding(stage.regret(polished[0]), polished[0], method))
+        if stage.draws:  # the polish has fitted itself to the draws that it saw
+            finalists = [
+                finding._replace(regret=stage.regret(finding.adversary, _UNSEARCHED, _FINAL_REPEATS))
+                for finding in finalists
+            ]
+        return max(finalists, key=lambda finding: finding.regret)
 
 
-def _switching(game: Game, learner: Learner, progress: Progress) -> Iterator[Finding]:
-    horizon = game.horizon
-    if isinstance(game, ExpertsGame):
-        replays = Replays(game, learner, ExpertsPlan(), progress)
-        oscillating = ExpertsPlan(switch=horizon)
-        yield Finding(replays.regret(**oscillating.parameters()), oscillating)
-        plans = list(experts_plans(game))
-    else:
-        replays = Replays(game, learner, HedgePlan(), progress)
-        plans = list(hedge_plans(game.width))
+def _best_few(findings: list[Finding]) -> list[Finding]:
+    """The best first. Of equals, which are mostly one sequence, the earliest stands for all."""
+    distinct: dict[float, Finding] = {}
+    for finding in findings:
+        distinct.setdefault(round(finding.regret, 11), finding)
+    return sorted(distinct.values(), key=lambda finding: -finding.regret)[:_POLISHED]
 
-    if len(plans) > _FINALISTS:
-        probes = {0, horizon // 2, max(horizon - 2 * math.isqrt(horizon), 0), horizon}
-        share = 0.25 / len(plans)
 
-        def promise(plan: dict[str, Any]) -> float:
-            progress.advance(share)
-            return max(replays.regrets(plan, probes).values())
+def _built_in(stage: Stage, margin: float | None, seed: int, to_beat: float) -> Iterator[Finding]:
+    game = stage.game
+    for adversary in everyone(game, Adversary):
+        if type(adversary).__name__ == "WorstCase":  # it would search in its turn
+            continue
+        if margin is not None:
+            if "margin" not in adversary.parameters():
+                continue
+            adversary = dataclasses.replace(adversary, margin=margin)
+        method = f"the built-in {adversary.label}"
+        with Replays(stage, adversary, SEED if stage.draws else seed) as replays:
+            regret = replays.replay(0)
+            nature_drew = replays.table.board.draws() >= 2
+        if stage.draws:
+            regret = stage.regret(adversary)
+        elif nature_drew and regret > to_beat and game.horizon * game.width <= MAX_KEPT:
+            table, separator = stage.sequence(adversary, seed)  # under another seed it would play otherwise
+            adversary = replay_of(game, table[:, :-1], table[:, -1], separator)
+        elif nature_drew and regret <= to_beat:
+            continue
+        yield Finding(regret, adversary, method)
 
-        plans = sorted(plans, key=promise, reverse=True)[:_FINALISTS]
 
-    share = (1 - progress.done) / len(plans)
-    for plan in plans:
-        regret, switch = _best_switch(replays, plan)
-        progress.advance(share)
-        settings: dict[str, Any] = plan | {"switch": switch}
-        yield Finding(regret, dataclasses.replace(replays.adversary, **settings))
+def _plans(game: Game) -> list[dict[str, Any]]:
+    return list(experts_plans(game) if isinstance(game, ExpertsGame) else hedge_plans(game.width))
 
-    adaptive = blind(game, 0.0)
-    yield Finding(Replays(game, learner, adaptive, progress).regret(), adaptive)
+
+def _finalists(budget: float) -> int:
+    return math.ceil(_FINALISTS * budget)
+
+
+def _switching_trials(game: Game, budget: float) -> int:
+    """About how many matches `_switching` plays."""
+    plans, finalists = len(_plans(game)), _finalists(budget)
+    each = min(game.horizon + 1, 2 * _GRID + 3 * (game.horizon // _GRID).bit_length())
+    return 4 * plans * (plans > finalists) + each * min(plans, finalists)
+
+
+def _switching(stage: Stage, budget: float) -> Iterator[Finding]:
+    horizon, plans = stage.game.horizon, _plans(stage.game)
+    with Replays(stage, ExpertsPlan() if isinstance(stage.game, ExpertsGame) else HedgePlan()) as replays:
+        if len(plans) > _finalists(budget):
+            probes = {0, horizon // 2, max(horizon - 2 * math.isqrt(horizon), 0), horizon}
+            plans.sort(key=lambda plan: max(replays.regrets(plan, probes).values()), reverse=True)
+        for plan in plans[: _finalists(budget)]:
+            regret, switch = _best_switch(replays, plan)
+            settings: dict[str, Any] = plan | {"switch": switch}
+            yield Finding(regret, dataclasses.replace(replays.adversary, **settings))
 
 
 def _best_switch(replays: Replays, plan: dict[str, Any]) -> tuple[float, int]:
@@ -93,17 +155,16 @@ def _best_switch(replays: Replays, plan: dict[str, Any]) -> tuple[float, int]:
         points = [best - step, best + step] if step > 1 else [best - 1, best + 2]
 
 
-def _linear(game: LinearGame, learner: Learner, margin: float, progress: Progress) -> Iterator[Finding]:
-    replays = Replays(game, learner, LinearPlan(margin), progress)
-    for side in (1.0, -1.0):
-        for swings in (False, True):
-            yield Finding(replays.regret(swings=swings, side=side), LinearPlan(margin, swings, side))
-            progress.advance(1 / 6)
+def _linear(stage: Stage, margin: float) -> Iterator[Finding]:
+    with Replays(stage, LinearPlan(margin)) as replays:
+        for side in (1.0, -1.0):
+            for swings in (False, True):
+                regret = replays.regret(swings=swings, side=side)
+                yield Finding(regret, LinearPlan(margin, swings, side), _MARGIN)
 
-    count = min(game.dim, game.horizon, most_corners(margin))
-    rehearsal = Replays(game, learner, Corners(np.zeros(count)), progress)
-    rehearsal.regret()
-    progress.advance(1 / 6)
-    assert rehearsal.table.nature is not None
-    corners = Corners(rehearsal.table.nature.running.chosen[:count])
-    yield Finding(Replays(game, learner, corners, progress).regret(), corners)
+    count = min(stage.game.width, stage.game.horizon, most_corners(margin))
+    with Replays(stage, Corners(np.zeros(count))) as rehearsal:
+        rehearsal.replay(0)
+        assert rehearsal.table.nature is not None
+        corners = Corners(rehearsal.table.nature.running.chosen[:count])
+    yield Finding(stage.regret(corners), corners, "coordinate vectors")

@@ -4,34 +4,83 @@ import copy
 import dataclasses
 import statistics
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
+
+from olgame.attacks.sequences import natures_moves
 from olgame.engine.match import run
-from olgame.games import Game, HedgeGame
+from olgame.games import Game
 from olgame.players import Adversary, Learner
 from olgame.players.table import Table
 from olgame.progress import Progress
 
-_SEED = -1  # a match's seed is never negative, so the search cannot learn a match's draws
+SEED = -1  # a match's seed is never negative, so the search cannot learn a match's draws
 _REPEATS = 8  # to average over, for a learner that draws
 _WORTH_A_COPY = 200_000  # rounds times their cost, in actions, that take about as long as copying a table
 
 
-class Replays:
-    """One learner against one compiled adversary, whose parameters can be set anew for each replay."""
+def mean_game(game: Any) -> Game:
+    """The game in which the learner pays the mean of its draw, which measures the expected regret exactly."""
+    return dataclasses.replace(game, sample=False) if getattr(game, "sample", False) else game
 
-    def __init__(self, game: Game, learner: Learner, adversary: Adversary, progress: Progress) -> None:
-        self.game, self.adversary, self.progress = game, adversary, progress
-        self.table = Table(game, learner, dataclasses.replace(adversary, name="the search"))
-        if isinstance(game, HedgeGame):
-            self.table.board.sample = False  # type: ignore[attr-defined]  # pay the mean of the draw
+
+class Stage:
+    """The learner under attack, what its replays have shown of it, and their progress in rounds."""
+
+    def __init__(self, game: Game, learner: Learner, progress: Progress) -> None:
+        self.game, self.learner, self.progress = mean_game(game), learner, progress
+        self.draws, self.is_compiled = False, True
+
+    @property
+    def repeats(self) -> int:
+        return _REPEATS if self.draws else 1
+
+    @property
+    def rounds_a_trial(self) -> int:
+        return self.game.horizon * self.repeats
+
+    def advance(self, rounds: int) -> None:
+        self.progress.total = max(self.progress.total, self.progress.done + rounds)  # it was an estimate
+        self.progress.advance(rounds)
+
+    def regret(self, adversary: Adversary, seed: int = SEED, repeats: int = _REPEATS) -> float:
+        with Replays(self, adversary, seed, repeats) as replays:
+            return replays.regret()
+
+    def sequence(self, adversary: Adversary, seed: int = SEED) -> tuple[Any, Any]:
+        """Nature's moves in a match, with the outcomes or labels as a last column, and its separator."""
+        with Replays(self, adversary, seed) as replays:
+            replays.table.board.keep_moves()
+            replays.replay(0)
+            board = replays.table.board
+            rows, numbers = natures_moves(self.game, board.moves())
+            separator = board.summary().separator
+        return np.column_stack([rows, np.zeros(len(rows)) if numbers is None else numbers]), separator
+
+
+class Replays:
+    """The learner against one adversary. The parameters of a compiled one can be set anew for each replay."""
+
+    def __init__(self, stage: Stage, adversary: Adversary, seed: int = SEED, repeats: int = _REPEATS) -> None:
+        self.stage, self.game, self.adversary = stage, stage.game, adversary
+        self.seed, self.repeats = seed, repeats
+        self.table = Table(stage.game, stage.learner, adversary)
+        self.table.board.nature.name = "the search"
+        stage.is_compiled &= self.table.learner is not None and self.table.learner.is_compiled
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.table.close()
 
     def regret(self, **settings: Any) -> float:
         """The regret with these parameters; its mean over a few seeds if the learner draws."""
         _configure(self.table, settings)
-        regrets = [self._replay(0)]
-        if self.table.board.anyone_drew():
-            regrets += [self._replay(repeat) for repeat in range(1, _REPEATS)]
+        regrets = [self.replay(0)]
+        if self.table.board.learner_drew():
+            regrets += [self.replay(repeat) for repeat in range(1, self.repeats)]
         return statistics.fmean(regrets)
 
     def regrets(self, settings: dict[str, Any], switches: Iterable[int]) -> dict[int, float]:
@@ -48,26 +97,25 @@ class Replays:
         """Play the common rounds once. None if the learner draws, since one match then says too little."""
         found = {}
         _configure(self.table, settings | {"switch": self.game.horizon})
-        self.table.start(_SEED, 0)
+        self.table.start(self.seed, 0)
         for switch in switches:
-            run(self.table, self._tick, switch)
+            run(self.table, self.stage.advance, switch)
             branch = copy.deepcopy(self.table)
             _configure(branch, {"switch": switch})
             found[switch] = self._finish(branch)
-            if branch.board.anyone_drew():
+            branch.close()
+            if branch.board.learner_drew():
                 return None
         return found
 
-    def _replay(self, repeat: int) -> float:
-        self.table.start(_SEED, repeat)
+    def replay(self, repeat: int) -> float:
+        self.table.start(self.seed, repeat)
         return self._finish(self.table)
 
     def _finish(self, table: Table) -> float:
-        run(table, self._tick)
+        run(table, self.stage.advance)
+        self.stage.draws |= table.board.learner_drew()
         return table.board.loss - table.board.best_loss()
-
-    def _tick(self, rounds: int) -> None:
-        self.progress.advance(0)  # keeps the display alive; the search counts its own steps
 
 
 def _configure(table: Table, settings: dict[str, Any]) -> None:

@@ -1,0 +1,83 @@
+"""Improves the best sequences found, with an effort that is counted in steps, so that results repeat."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from olgame.attacks.edits import Annealer
+from olgame.attacks.replays import SEED, Stage
+from olgame.attacks.sequences import MAX_KEPT, replay_of
+from olgame.engine.verdicts import rounding
+from olgame.players import Adversary
+
+_RUNS = 12
+_LEAST_STEPS = 4  # in a run; with fewer, a polish is not worth its memory
+_COMPILED_WORK = 1.5e8  # rounds times their cost, in actions: about 0.3 s
+_PLAIN_ROUNDS = 40_000
+_SLICES = 10  # of the default work, between which Ctrl-C is answered
+
+
+class _Draft(NamedTuple):
+    regret: float
+    table: Any
+    separator: Any
+    origin: int
+
+
+def _most_steps(stage: Stage) -> float:
+    rounds = _COMPILED_WORK / (stage.game.width + 30)
+    return min(rounds, rounds if stage.is_compiled else _PLAIN_ROUNDS) / stage.rounds_a_trial
+
+
+def polish_steps(stage: Stage, budget: float) -> int:
+    """The trials in the whole polish. A small game has few entries to edit, so it needs few."""
+    entries = stage.game.horizon * stage.game.width
+    steps = budget * min(_most_steps(stage), entries * (1500 if stage.is_compiled else 100))
+    return int(steps) if steps >= _RUNS * _LEAST_STEPS and entries <= MAX_KEPT // 4 else 0
+
+
+def polish(
+    stage: Stage, starts: list[Adversary], margin: float | None, budget: float, seed: int
+) -> tuple[Adversary, int] | None:
+    """A sequence worse than all the `starts`, and the index of the one that it came from."""
+    game, steps = stage.game, polish_steps(stage, budget) // _RUNS
+    if not steps:
+        return None
+    annealer = Annealer(game, stage.learner, SEED, stage.repeats, margin)
+    # Going downhill pays only where there are steps enough to climb back.
+    heat = 0.3 * min(1.0, steps / (50 * game.horizon * game.width)) ** 2
+    chunk = max(1, int(_most_steps(stage) / _SLICES))
+    best, unpolished = None, -np.inf
+    try:
+        for run in range(_RUNS):
+            if best is None or run < _RUNS // 2:
+                origin = run // 2 % len(starts)
+                table, separator = stage.sequence(starts[origin])
+            elif budget <= 1 and heat < 0.1 and not _beats(best.regret, unpolished, game.horizon):
+                break  # nothing has helped so far
+            else:
+                _, table, separator, origin = best
+            annealer.current[:] = table
+            if separator is not None:
+                annealer.axis[:] = separator / np.linalg.norm(separator)
+            annealer.fractional = run % 2 == 1
+            annealer.heat, annealer.cooling = heat if run < _RUNS - 1 else 0.0, 0.003 ** (1 / steps)
+            annealer.begin(seed, run)
+            if run < _RUNS // 2:
+                unpolished = max(unpolished, annealer.best_regret)
+            for done in range(0, steps, chunk):
+                annealer.anneal(count := min(chunk, steps - done))
+                stage.advance(count * stage.rounds_a_trial)
+            if best is None or annealer.best_regret > best.regret:
+                best = _Draft(annealer.best_regret, annealer.best.copy(), separator, origin)
+    except Exception as error:
+        raise annealer.board.blame(error) from error.__cause__
+    finally:
+        annealer.table.close()
+    if best is None or not _beats(best.regret, unpolished, game.horizon):
+        return None
+    return replay_of(game, best.table[:, :-1], best.table[:, -1], best.separator), best.origin
+
+
+def _beats(regret: float, other: float, horizon: int) -> bool:
+    return regret > other + rounding(horizon, horizon, 0)

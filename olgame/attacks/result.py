@@ -1,0 +1,89 @@
+"""What an attack returns."""
+
+import functools
+import os
+from dataclasses import dataclass
+
+from olgame.attacks import minimax
+from olgame.attacks.counterexamples import Counterexample, find_counterexample
+from olgame.attacks.sequences import moves_of, replay_of
+from olgame.engine import Match
+from olgame.errors import BadInput
+from olgame.games import Game
+from olgame.players import Adversary, Learner
+from olgame.text import figure, printable
+
+
+@dataclass(frozen=True, repr=False)
+class Attack:
+    """The worst sequence found for a learner, and what is proven about it."""
+
+    game: Game
+    learner: Learner
+    adversary: Adversary
+    """Plays the sequence again: a `Replay`, unless the sequence is too large to keep."""
+    match: Match
+    """The replay, with its moves recorded where they fit."""
+    regret: float
+    """From replaying the sequence. For a learner that draws, the mean over seeds that the search never saw."""
+    standard_error: float | None
+    """Of that mean; None where nothing is drawn."""
+    method: str
+    exact: bool
+    """Whether `regret` is proven to be the largest over `moves`."""
+    moves: str
+    """What `exact` speaks of: "binary" for losses of 0 and 1, or "all"."""
+    binary_regret: float | None
+    """The proven worst case over losses of 0 and 1, where it was solved."""
+    bound: float | None
+    """The learner's proven bound for every sequence."""
+    margin: float | None = None
+    seed: int = 0
+
+    @functools.cached_property
+    def minimax(self) -> minimax.Value | None:
+        """The game's value, which no learner can beat: exact, or a proven lower bound."""
+        return minimax.value(self.game, self.margin)
+
+    @functools.cached_property
+    def counterexample(self) -> Counterexample | None:
+        """A short sequence on which the learner's declared bound fails, if one is found."""
+        return find_counterexample(self.game, self.learner, self.adversary, self.margin, self.seed)
+
+    @property
+    def broken(self) -> bool:
+        """Whether the learner's declared bound fails."""
+        return self.counterexample is not None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the sequence of `match` as a CSV file, which `Replay(path)` plays again."""
+        if not self.match.moves:
+            raise BadInput(f"the sequence in {self.game!r} is too large to keep; `adversary` generates it")
+        replay_of(self.game, *moves_of(self.match)).save(path)  # type: ignore[attr-defined]
+
+    def __repr__(self) -> str:
+        error = f" ± {figure(self.standard_error)}" if self.standard_error else ""
+        proof = {"binary": "exact over losses of 0 and 1", "all": "exact over all moves"}
+        rows = [
+            (
+                "regret",
+                f"{figure(self.regret)}{error}, {proof[self.moves] if self.exact else 'a lower bound'}",
+            )
+        ]
+        rows.append(("method", self.method))
+        if self.binary_regret is not None and not self.exact:
+            rows.append(
+                ("with 0 and 1", f"{figure(self.binary_regret)}, exact; fractional losses do more harm")
+            )
+        if self.minimax is not None:
+            rows.append(
+                ("minimax value", "at least " * (not self.minimax.exact) + figure(self.minimax.value))
+            )
+        kind = self.match.bound_kind
+        suffix = f" ({kind})" if self.bound is not None and kind not in (None, "always") else ""
+        rows.append(
+            ("proven bound", "none for every sequence" if self.bound is None else figure(self.bound) + suffix)
+        )
+        lines = [printable(f"The worst case of {self.learner.label} in {self.game!r}")]
+        lines += [f"  {name:<15}{text}" for name, text in rows]
+        return "\n".join([*lines, *([f"BOUND BROKEN: {self.counterexample}"] if self.broken else [])])

@@ -1,0 +1,140 @@
+"""`attack`: runs every method that fits, replays the worst sequence, and labels it honestly."""
+
+import math
+import numbers
+import statistics
+from typing import Any
+
+from olgame.attacks import exact, geometry
+from olgame.attacks.finder import Finding, search
+from olgame.attacks.promises import promise
+from olgame.attacks.replays import Replays, Stage, mean_game
+from olgame.attacks.result import Attack
+from olgame.attacks.sequences import MAX_KEPT, moves_of, replay_of
+from olgame.catalogue import is_built_in
+from olgame.engine import Match, play
+from olgame.engine.verdicts import rounding
+from olgame.errors import BadInput
+from olgame.games import Game, LinearGame
+from olgame.names import as_player
+from olgame.players import Adversary, Learner
+from olgame.players.occupant import cast_for
+from olgame.players.table import checked_seed
+from olgame.progress import Progress
+
+DEFAULT_MARGIN = 0.1
+MAX_BUDGET = 10**6
+FRESH_SEEDS = 100
+
+
+def attack(
+    game: Game, learner: Any, *, seed: int = 0, budget: float | None = None, margin: float | None = None
+) -> Attack:
+    """Find how badly a learner can be beaten: exactly where that is possible, and by search elsewhere.
+
+    `budget` scales the work of every method, so `budget=10` searches ten times as long as the default, and
+    solves larger games exactly. In the linear game the points keep `margin`, 0.1 by default.
+
+    >>> from olgame import HedgeGame
+    >>> found = attack(HedgeGame(n=2, horizon=100), "RWM")
+    >>> round(found.regret, 6), found.exact, found.moves
+    (12.018984, True, 'binary')
+    """
+    learner, seed = as_player(learner, Learner), checked_seed("seed", seed)
+    cast_for(game, learner, Learner)
+    budget, margin = checked_budget(budget), _checked_margin(game, margin)
+    with Progress(f"Attacking {learner.label}", 1):
+        found, solved = _worst(mean_game(game), learner, margin, budget, seed)
+        adversary, match = _replayed(mean_game(game), learner, found.adversary, seed)
+        regret, error = _measured(match, learner, adversary)
+
+    bound, slack = promise(game, learner, margin, match), rounding(game.horizon, match.loss, regret)
+    if solved and (error is not None or (regret > solved.regret + slack and _is_binary(match))):
+        solved = None  # the learner is not what the proof took it for
+    proven = solved is not None and abs(regret - solved.regret) <= slack
+    unbeatable = error is None and _is_unbeatable(match, bound if is_built_in(learner) else None, slack)
+    return Attack(
+        game, learner, adversary, match, regret, error, found.method,
+        exact=proven or unbeatable,
+        moves="binary" if proven and not unbeatable else "all",
+        binary_regret=solved.regret if solved else None,
+        bound=bound, margin=margin, seed=seed,
+    )  # fmt: skip
+
+
+def worst_adversary(game: Game, learner: Learner, margin: float, budget: float) -> Adversary:
+    """The adversary whose moves `attack` returns by default, without the work of measuring them."""
+    with Progress(f"Attacking {learner.label}", 1):
+        return _worst(mean_game(game), learner, margin, budget, 0)[0].adversary
+
+
+def _worst(
+    game: Game, learner: Learner, margin: float | None, budget: float, seed: int
+) -> tuple[Finding, Finding | None]:
+    """The worst that any method finds, and the exact solution if there is one that a replay confirms."""
+    solved = exact.solve(game, learner, budget)
+    found = search(game, learner, margin, budget, seed, starts=[solved] if solved else [])
+    if solved is None:
+        return found, None
+    stage, slack = Stage(game, learner, Progress("", game.horizon)), rounding(game.horizon, game.horizon, 0)
+    if abs(stage.regret(solved.adversary) - solved.regret) > slack or stage.draws:
+        return found, None
+    return solved if found.regret <= solved.regret + slack else found, solved
+
+
+def _is_binary(match: Match) -> bool:
+    """Whether nature's recorded moves are all 0 or 1."""
+    if match.game.kind != "hedge" or not match.moves:
+        return False
+    return bool(((match.losses == 0) | (match.losses == 1)).all())
+
+
+def checked_budget(budget: Any) -> float:
+    if budget is not None and not (isinstance(budget, numbers.Real) and 0 < budget <= MAX_BUDGET):  # type: ignore[operator]
+        raise BadInput(
+            f"budget is a multiple of the default effort, above 0 and at most {MAX_BUDGET:,}, not {budget!r}"
+        )
+    return 1.0 if budget is None else float(budget)
+
+
+def _checked_margin(game: Game, margin: Any) -> float | None:
+    if not isinstance(game, LinearGame):
+        if margin is not None:
+            raise BadInput(f"margin belongs to the linear game, not to {game!r}")
+        return None
+    if margin is not None and not (isinstance(margin, numbers.Real) and 0 < margin <= geometry.MAX_MARGIN):  # type: ignore[operator]
+        raise BadInput(f"margin must be above 0, and at most {geometry.MAX_MARGIN}, not {margin!r}")
+    return DEFAULT_MARGIN if margin is None else float(margin)
+
+
+def _replayed(game: Game, learner: Learner, finder: Adversary, seed: int) -> tuple[Adversary, Match]:
+    """The finder's moves as a `Replay`, and its match. Against a learner that draws, it must stay adaptive."""
+    fits = game.horizon * game.width <= MAX_KEPT
+    match = play(game, learner, finder, seed=seed, record=fits)
+    if not fits or match.learner_drew:
+        return finder, match
+    adversary = replay_of(game, *moves_of(match))
+    return adversary, play(game, learner, adversary, seed=seed, record=True)
+
+
+def _measured(match: Match, learner: Learner, adversary: Adversary) -> tuple[float, float | None]:
+    if not match.learner_drew:
+        return match.regret, None
+    with Progress("Measuring on fresh seeds", FRESH_SEEDS * match.game.horizon) as progress:
+        with Replays(Stage(match.game, learner, progress), adversary, match.seed) as replays:
+            regrets = [replays.replay(repeat) for repeat in range(FRESH_SEEDS)]
+    return statistics.fmean(regrets), statistics.stdev(regrets) / math.sqrt(FRESH_SEEDS)
+
+
+def _is_unbeatable(match: Match, bound: float | None, slack: float) -> bool:
+    """Whether the regret has reached a ceiling: the horizon, or a theorem that is known to be true."""
+    if bound is None or match.bound_kind != "always":
+        return match.regret >= match.game.horizon
+    if isinstance(match.game, LinearGame):
+        # Mistakes are whole, and the margin is strict, so a bound that falls with the margin is not met.
+        bound = (
+            math.ceil(bound - 1e-9) - 1
+            if match.bound is not None and match.bound < bound
+            else math.floor(bound)
+        )
+    return abs(match.regret - min(bound, match.game.horizon)) <= slack
