@@ -34,6 +34,8 @@ class EWA(HedgeLearner):
     Abernethy, lecture 7, "Exponential Weights Algorithm and Perceptron": Algorithm 4 and Theorem 7.7.
     """
 
+    weights_ignore = ("shift", "order", "round")
+
     eta: float | None = None
     rate: float = state()
     totals: Vector = state()
@@ -54,8 +56,11 @@ class EWA(HedgeLearner):
         self.weights = np.zeros(self.game.n)
         self.memo = new_memo(self.game.n)
 
+    def weights_at(self, totals: Vector, t: int) -> Vector:
+        return softmin_again(totals, self.rate, self.weights, self.memo)
+
     def act(self) -> Vector:
-        return softmin_again(self.totals, self.rate, self.weights, self.memo)
+        return self.weights_at(self.totals, self.t)
 
     def act_without(self, absent: Vector) -> Vector:
         return softmin(masked(self.weights, self.totals, absent, np.inf), self.rate, self.weights)

@@ -27,6 +27,8 @@ class FTL(HedgeLearner):
     with no regularizer.
     """
 
+    weights_ignore = ("shift", "order", "round")
+
     totals: Vector = state()
     weights: Vector = state()
     spare: Vector = state()
@@ -34,9 +36,12 @@ class FTL(HedgeLearner):
 
     def reset(self) -> None:
         self.totals = np.zeros(self.game.n)
-        self.weights = hardmin(self.totals, np.zeros(self.game.n))
         self.spare = np.zeros(self.game.n)
+        self.weights = assign(np.zeros(self.game.n), self.weights_at(self.totals, self.t))
         self.changes = 0
+
+    def weights_at(self, totals: Vector, t: int) -> Vector:
+        return hardmin(totals, self.spare)
 
     def act(self) -> Vector:
         return self.weights
@@ -45,7 +50,7 @@ class FTL(HedgeLearner):
         return hardmin(masked(self.spare, self.totals, absent, np.inf), self.spare)
 
     def update(self, losses: Vector) -> None:
-        leaders = hardmin(add(self.totals, losses), self.spare)
+        leaders = self.weights_at(add(self.totals, losses), self.t + 1)
         self.changes += differences(leaders, self.weights) > 0
         assign(self.weights, leaders)
 

@@ -40,6 +40,8 @@ class OGD(HedgeLearner):
     Vaughan, lecture 12, "Finishing Up FTRL and Alternate Goals for Online Learning": section 1.3.
     """
 
+    weights_ignore = ("shift", "order", "round")
+
     eta: float | None = None
     lazy: bool = False
     rate: float = state()
@@ -66,14 +68,21 @@ class OGD(HedgeLearner):
 
     def update(self, losses: Vector) -> None:
         self.spread += scatter(losses, total(losses) / len(losses))
+        if self.lazy:
+            assign(self.weights, self.weights_at(add(self.totals, losses), self.t + 1))
+        else:
+            self.descend(self.weights, losses)
+
+    def weights_at(self, totals: Vector, t: int) -> Vector:
+        return self.descend(fill(self.weights, 0.0), totals)
+
+    def follows_totals(self) -> bool:
+        return self.lazy
+
+    def descend(self, point: Vector, losses: Vector) -> Vector:
         # A projection ignores a common shift, and without one a long step would round the weights away.
         step = min(self.rate, 1e300)  # inf * 0 is NaN
-        if self.lazy:
-            add(self.totals, losses)
-            assign(self.weights, shift(self.gaps, self.totals, -least(self.totals)), -step)
-        else:
-            add(self.weights, shift(self.gaps, losses, -least(losses)), -step)
-        project(self.weights, self.weights)
+        return project(add(point, shift(self.gaps, losses, -least(losses)), -step), point)
 
     def theorem(self, spread: float) -> float:
         n, rate = self.game.n, self.rate

@@ -99,7 +99,14 @@ class _Seated(Policy):
 
 
 class _HedgeLearner(_Seated, HedgeLearner):
-    pass
+    weights_ignore = ("shift",)
+
+    def weights_at(self, totals: Vector, t: int) -> Vector:
+        self._lens.own[:], self._lens.seat.player.t = totals, t
+        return self.act()
+
+    def follows_totals(self) -> bool:
+        return self.deterministic
 
 
 class _LinearLearner(_Seated, LinearLearner):

@@ -16,7 +16,7 @@ from olgame.players.base import Player
 Serve = Callable[[Any, Seat, int], None]
 
 
-def _set_up(player: Any, operation: int) -> None:
+def set_up(player: Any, operation: int) -> None:
     if operation == CLEAR:
         native.clear(player)
     elif operation == RESET:
@@ -29,7 +29,7 @@ def hedge_learner(player: Any, seat: Seat, operation: int) -> None:
     elif operation == REPLY:
         player.update(lend(seat.shown))
     else:
-        _set_up(player, operation)
+        set_up(player, operation)
 
 
 def hedge_learner_with_absences(player: Any, seat: Seat, operation: int) -> None:
@@ -45,7 +45,7 @@ def experts_learner(player: Any, seat: Seat, operation: int) -> None:
     elif operation == REPLY:
         player.update(lend(seat.shown), seat.given)
     else:
-        _set_up(player, operation)
+        set_up(player, operation)
 
 
 def linear_learner(player: Any, seat: Seat, operation: int) -> None:
@@ -54,14 +54,14 @@ def linear_learner(player: Any, seat: Seat, operation: int) -> None:
     elif operation == REPLY:
         player.update(lend(seat.shown), seat.given)
     else:
-        _set_up(player, operation)
+        set_up(player, operation)
 
 
 def hedge_adversary(player: Any, seat: Seat, operation: int) -> None:
     if operation == REPLY:
         seat.deliver(player.respond(lend(seat.shown)))
     else:
-        _set_up(player, operation)
+        set_up(player, operation)
 
 
 def experts_adversary(player: Any, seat: Seat, operation: int) -> None:
@@ -70,13 +70,15 @@ def experts_adversary(player: Any, seat: Seat, operation: int) -> None:
     elif operation == REPLY:
         seat.deliver_number(player.respond(lend(seat.shown), seat.given))
     else:
-        _set_up(player, operation)
+        set_up(player, operation)
 
 
 def linear_adversary(player: Any, seat: Seat, operation: int) -> None:
     if operation == REPLY:
-        is_pair, x, y = native.pair(player.respond(lend(seat.shown)))
+        move = player.respond(lend(seat.shown))
+        is_pair, x, y = native.pair(move)
         if not is_pair:
+            native.remember(seat, move)
             seat.refuse(fouls.PAIR, 0, 0)
         seat.deliver(x)
         seat.deliver_number(y)
@@ -86,7 +88,7 @@ def linear_adversary(player: Any, seat: Seat, operation: int) -> None:
             seat.deliver(separator)
             seat.answer = 1.0
     else:
-        _set_up(player, operation)
+        set_up(player, operation)
 
 
 class Protocol(NamedTuple):

@@ -12,9 +12,10 @@ from olgame.games import Game, HedgeGame
 from olgame.games.seat import CLEAR, Seat
 from olgame.players import nested, roles
 from olgame.players.base import Player, is_compiled, state_names
-from olgame.players.entries import PROTOCOLS, Protocol
+from olgame.players.entries import PROTOCOLS, Protocol, Serve
 from olgame.players.layout import build_record
 from olgame.players.parameters import cached
+from olgame.players.signatures import check_hooks, check_method
 
 _HELD = {
     roles.HedgeLearner: nested.HeldHedge,
@@ -38,6 +39,7 @@ def cast_for(game: Game, player: Any, side: type[Player]) -> Player:
             or "no game: subclass a role, such as HedgeLearner"
         )
         raise BadInput(f"{player.label} cannot play {game!r}; it plays {games}")
+    check_hooks(type(player))
     actor = player.for_seat(game, side)
     if actor is not player:
         return cast_for(game, actor, side)
@@ -55,11 +57,7 @@ def protocol_of(cls: type[Player]) -> Protocol:
         needed = f"{cls.__name__} needs a method {name}({', '.join(['self', *arguments])})"
         if not overrides(cls, protocol.role, name):
             raise BadInput(needed)
-        try:
-            bound = [None] * (not isinstance(inspect.getattr_static(cls, name), staticmethod))
-            inspect.signature(getattr(cls, name)).bind(*bound, *arguments)
-        except TypeError:
-            raise BadInput(f"{needed}, not {name}{inspect.signature(getattr(cls, name))}") from None
+        check_method(cls, name, arguments, needed)
     return protocol
 
 
@@ -71,8 +69,14 @@ def _has_hook(cls: type[Player], protocol: Protocol) -> bool:
     if protocol.hook is None or not overrides(cls, protocol.role, protocol.hook):
         return False
     # An `act_without` speaks for the `act` beside it, not for one that a subclass wrote later.
-    first = next(b for b in cls.__mro__ if protocol.hook in vars(b) or "act" in vars(b))
+    first = next(b for b in cls.__mro__ if vars(b).keys() & {protocol.hook, "act", "weights_at"})
     return protocol.hook in vars(first)
+
+
+def _title(cls: type[Player]) -> str:
+    """The name to compile a class under: its own, unless it is one of olgame's that users never meet."""
+    listed = cls.__module__.startswith(("olgame.agents.", "olgame.adversaries.")) and cls.__name__[0] != "_"
+    return cls.__name__ if listed or not cls.__module__.startswith("olgame.") else native.HELPERS
 
 
 class Occupant:
@@ -80,8 +84,15 @@ class Occupant:
 
     running: Any
 
-    def __init__(self, game: Game, player: Player, name: str, rng: np.random.Generator | None = None) -> None:
-        """`player` must come from `cast_for`."""
+    def __init__(
+        self,
+        game: Game,
+        player: Player,
+        name: str,
+        rng: np.random.Generator | None = None,
+        serve: Serve | None = None,
+    ) -> None:
+        """`player` must come from `cast_for`. `serve` takes the place of its role's entry."""
         self.player = player
         self.seat = seat = Seat(name, game.width, rng)
         seat.game = game
@@ -91,7 +102,7 @@ class Occupant:
         seat.has_extra = _has_hook(type(player), protocol)
         seat.weighs = isinstance(player, roles.HedgeLearner)
         seat.abstains = bool(getattr(type(player), "absences", False))
-        self.serve = (seat.has_extra and protocol.serve_with_hook) or protocol.serve
+        self.serve = serve or (seat.has_extra and protocol.serve_with_hook) or protocol.serve
 
         learners = {k: v for k, v in player.parameters().items() if isinstance(v, roles.Learner)}
         self.held = {key: _hold(game, learner, seat) for key, learner in learners.items()}
@@ -104,7 +115,8 @@ class Occupant:
         if is_compiled(player):
             supplied = {"t": 0, "game": self.facts, "rng": seat.rng, "totals": seat.totals}
             seat.player = self.running._record = build_record(self.running, supplied, self.serve)  # type: ignore[assignment]
-            seat.entry = native.Entry(self.serve, type(player).__name__, seat.player, Seat)
+            seat.entry = native.Entry(self.serve, _title(type(player)), seat.player, Seat)
+            seat.user_compiled = not type(player).__module__.startswith("olgame.")
         else:
             seat.call_back(self._serve_plain)
 

@@ -47,6 +47,8 @@ class HedgeLearner(Learner):
 
     games = (HedgeGame, ExpertsGame)
     moves: ClassVar = {"act": (), "update": ("losses",)}
+    weights_ignore: ClassVar[tuple[str, ...]] = ()
+    """What `weights_at` does not depend on: a common "shift", the actions' "order", the "round"."""
 
     def act(self) -> Vector:
         """This round's weights: non-negative, and summing to 1."""
@@ -62,6 +64,17 @@ class HedgeLearner(Learner):
         Without it the others' weights are renormalised, which fails if they have all underflowed to 0.
         """
         raise NotImplementedError
+
+    def weights_at(self, totals: Vector, t: int) -> Vector:
+        """Optional: the weights after any `t` rounds with these total losses, for an exact attack.
+
+        The attack asks a copy that has been reset and plays no match, in any order.
+        """
+        raise NotImplementedError
+
+    def follows_totals(self) -> bool:
+        """Optional: False where its parameters make it play otherwise than `weights_at` says."""
+        return True
 
 
 class ExpertsLearner(Learner):
