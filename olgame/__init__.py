@@ -3,6 +3,7 @@
 from olgame import numerics
 from olgame.arrays import Indices, Matrix, Vector
 from olgame.attacks import Attack, attack
+from olgame.attacks.minimax import value as minimax_value
 from olgame.checks import check
 from olgame.engine import Match, play
 from olgame.envs import Autopilot, Policy, RecordRegret, RecordVectorRegret, aec_env, parallel_env
@@ -59,6 +60,7 @@ __all__ = [
     "attack",
     "check",
     "compiled",
+    "minimax_value",
     "numerics",
     "parallel_env",
     "play",

@@ -7,7 +7,6 @@ import ast
 import difflib
 import importlib
 import importlib.util
-import inspect
 import math
 import re
 import sys
@@ -19,6 +18,7 @@ from olgame.catalogue import built_in
 from olgame.errors import BadInput
 from olgame.games import Pinball
 from olgame.players import Adversary, Learner, Player
+from olgame.players.signatures import check_arguments
 
 _NAME = re.compile(r"(?:(?P<place>[^(]+?|.+?\.py):)?(?P<call>\w+(?:\(.*\))?)", re.DOTALL)
 
@@ -27,9 +27,18 @@ def as_player(player: Any, side: type[Player] = Player) -> Any:
     """The player that a name stands for. Anything else is passed through."""
     if not isinstance(player, str):
         return player
-    known = {name: cls for kind in (Learner, Adversary) for name, cls in built_in(kind).items()}
+    learners, adversaries = built_in(Learner), built_in(Adversary)
+    head = player.partition("(")[0].strip().lower()
+    for name in learners.keys() & adversaries.keys():
+        if side is Player and name.lower() == head:
+            raise BadInput(
+                f"{name} is both a learner and an adversary; write olgame.agents:{name} or "
+                f"olgame.adversaries:{name}"
+            )
+    known = learners | adversaries if issubclass(side, Adversary) else adversaries | learners
     noun = {Learner: "learner", Adversary: "adversary"}.get(side, "player")
-    found = _read(player, noun, known, [name for name, cls in known.items() if issubclass(cls, side)])
+    offered = [name for name, cls in (learners | known).items() if issubclass(cls, side)]
+    found = _read(player, noun, known, offered, nested=learners)
     if not isinstance(found, Player):
         raise BadInput(f"{player} is not a player: subclass a role, such as olgame.HedgeAdversary")
     return found
@@ -37,10 +46,11 @@ def as_player(player: Any, side: type[Player] = Player) -> Any:
 
 def as_loss(name: str) -> Any:
     """A loss: `square`, `Pinball(0.9)` or `my_file.py:my_loss`."""
-    return _read(name, "loss", {"Pinball": Pinball}, ["Pinball"]) if re.search("[:(]", name) else name
+    return _read(name, "loss", {"Pinball": Pinball}, ["Pinball"], {}) if re.search("[:(]", name) else name
 
 
-def _read(text: str, noun: str, known: dict[str, Any], offered: list[str]) -> Any:
+def _read(text: str, noun: str, known: dict[str, Any], offered: list[str], nested: dict[str, Any]) -> Any:
+    """Where a name has two meanings, an argument takes the one in `nested`."""
     found = _NAME.fullmatch(text.strip())
     try:
         call = ast.parse(found["call"] if found else "?", mode="eval").body
@@ -55,6 +65,7 @@ def _read(text: str, noun: str, known: dict[str, Any], offered: list[str]) -> An
         offered = [name for name, value in own.items() if isinstance(value, Player | type)]
         head = getattr(getattr(call, "func", call), "id", "")
         known, noun = own if head not in own else known | own, f"{noun} in {place}"
+        nested = {name: cls for name, cls in nested.items() if name not in own}
 
     def build(node: ast.expr, outermost: bool = False) -> Any:
         name = getattr(node.func if isinstance(node, ast.Call) else node, "id", None)
@@ -69,7 +80,7 @@ def _read(text: str, noun: str, known: dict[str, Any], offered: list[str]) -> An
                 f"did you mean {close[0]}?" if close else f"choose from {', '.join(offered) or 'nothing'}"
             )
             raise BadInput(f"unknown {noun}: {name}; {advice}" if outermost else _not_literal(node))
-        target = known[match]
+        target = known[match] if outermost else nested.get(match, known[match])
         if not (isinstance(target, type) and issubclass(target, Player | Pinball)):
             if isinstance(node, ast.Call) or not outermost:
                 raise BadInput(_not_literal(node))
@@ -82,11 +93,7 @@ def _read(text: str, noun: str, known: dict[str, Any], offered: list[str]) -> An
 
 
 def _construct(cls: type, arguments: list[Any], keywords: dict[str, Any]) -> Any:
-    signature = inspect.signature(cls)
-    try:
-        signature.bind(*arguments, **keywords)
-    except TypeError as error:
-        raise BadInput(f"{cls.__name__}: {error}; it takes {', '.join(signature.parameters)}") from None
+    check_arguments(cls, arguments, keywords)
     return cls(*arguments, **keywords)
 
 

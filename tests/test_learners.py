@@ -23,6 +23,13 @@ def each(learners):
     return pytest.mark.parametrize("learner", learners, ids=lambda learner: learner.label)
 
 
+def skip_if_refused(game, learner):
+    try:
+        learner.for_game(game)
+    except og.BadInput as refusal:
+        pytest.skip(str(refusal))
+
+
 def hedge(learner, losses):
     horizon, n = np.shape(losses)
     return og.play(og.HedgeGame(n, horizon), learner, Replay(losses), record=True)
@@ -125,6 +132,7 @@ def test_perceptron_has_scikit_learns_weights():
 @each(WEIGHERS)
 @pytest.mark.parametrize(("n", "horizon"), [(1, 1), (1, 300), (2, 1), (10, 2)])
 def test_degenerate_games(learner, n, horizon):
+    skip_if_refused(og.HedgeGame(n, horizon), learner)
     match = hedge(learner, np.random.default_rng(3).random((horizon, n)))
     assert_allclose(match.weights.sum(axis=1), 1)
     assert match.bound is not None
@@ -134,6 +142,7 @@ def test_degenerate_games(learner, n, horizon):
 
 @each([*WEIGHERS, EWA(eta=0.9), Prod(eta=0.5)])
 def test_identical_actions_keep_bit_equal_weights(learner):
+    skip_if_refused(og.HedgeGame(11, 3000), learner)
     match = hedge(learner, np.ones((3000, 11)))
     assert (match.weights == match.weights[:, :1]).all()
     assert match.regret == pytest.approx(0, abs=1e-9)
@@ -170,6 +179,7 @@ def test_the_experts_game_is_hedge_on_the_experts_losses(learner):
 
 @each(FORECASTERS)
 def test_a_lone_expert_is_followed_however_bad(learner):
+    skip_if_refused(og.ExpertsGame(3, 3001), learner)
     advice = [[0, 1, 1]] * 3000 + [[np.nan, np.nan, 1]]
     assert experts(learner, advice, np.zeros(3001)).predictions[-1] == 1
 

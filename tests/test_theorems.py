@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import entr
@@ -39,6 +39,14 @@ def against_all(*games):
     return pytest.mark.parametrize(("nature", "kind"), pairs, ids=lambda cls: cls.__name__)
 
 
+def accepts(player, game):
+    try:
+        player.for_game(game)
+    except og.BadInput:
+        return False
+    return True
+
+
 def play(game, learner, nature, seed):
     """A recorded match. `Replay` has no data of its own, so it is given some."""
     rng, data = np.random.default_rng(seed), {}
@@ -52,6 +60,7 @@ def play(game, learner, nature, seed):
         else:
             points, separator = 20 * rows - 9, rng.normal(size=game.width)
             data = {"points": points, "labels": np.sign(points @ separator), "separator": separator}
+    assume(nature is Replay or accepts(nature(), game))
     return og.play(game, learner, nature(**data), seed=seed, record=True)
 
 
@@ -169,7 +178,7 @@ def test_the_perceptron_bound(nature, kind, game, seed):
 def test_every_learner_keeps_its_bound_and_its_guarantee(nature, kind, data, seed):
     game = data.draw(GAMES[kind])
     for learner in LEARNERS:
-        if kind in learner.games:
+        if kind in learner.games and accepts(learner, game):
             match, guarantee = play(game, learner, nature, seed), learner.start(game).guarantee()
             assert not match.broken, match
             assert guarantee is None or match.bound <= guarantee, match

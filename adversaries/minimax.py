@@ -1,0 +1,69 @@
+"""The adversary that no learner can hold below the game's value."""
+
+from typing import Any
+
+import numpy as np
+
+from olgame import HedgeAdversary, Matrix, Vector, compiled, state
+from olgame.attacks.cover import first_weight, new_walk
+from olgame.attacks.minimax import SOLVED, is_solved
+from olgame.attacks.small_games import cost, outlook, values
+
+
+@compiled
+class Minimax(HedgeAdversary):
+    """Forces at least the game's value on any learner, from its weights alone.
+
+    Each round it plays the 0/1 losses that would leave the most regret if the learner were perfect from then
+    on. So it never replays the learner, and gets less from a weak one than `WorstCase` does. With
+    `sample=True` the value is forced in expectation.
+
+    It plays n <= 2 at any horizon, n = 3 up to horizon 200 and n = 4 up to 60, and refuses other games.
+
+    Examples
+    --------
+    >>> import olgame as og
+    >>> game = og.HedgeGame(n=3, horizon=20)
+    >>> og.play(game, og.agents.EWA(), Minimax()).regret > og.minimax_value(game).value
+    True
+    """
+
+    walk: Vector = state()
+    losses: Vector = state()
+
+    def for_game(self, game: Any) -> HedgeAdversary:
+        self.require(is_solved(game.n, game.horizon), f"{game!r} is too large to solve; it plays {SOLVED}")
+        if game.n <= 2:
+            return self
+        self.require(type(self) is Minimax, "a subclass plays only n <= 2")  # its methods would be skipped
+        return _Tabulated(values(game.n, game.horizon))
+
+    def reset(self) -> None:
+        self.walk = new_walk(self.game.horizon)
+        self.losses = np.zeros(self.game.n)
+
+    def respond(self, weights: Vector) -> Vector:
+        if self.game.n == 2:  # hit the action that has more than its minimax weight
+            due = first_weight(self.walk, self.game.horizon - self.t - 1, self.totals[0] - self.totals[1])
+            self.losses[0] = 1.0 if weights[0] >= due else 0.0
+            self.losses[1] = 1 - self.losses[0]
+        return self.losses
+
+
+@compiled
+class _Tabulated(HedgeAdversary):
+    table: Matrix
+    losses: Vector = state()
+
+    def reset(self) -> None:
+        self.losses = np.zeros(self.game.n)
+
+    def respond(self, weights: Vector) -> Vector:
+        best, most, totals = 0, -np.inf, self.totals
+        for move in range((1 << self.game.n) - 1):
+            regret = cost(weights, move) + outlook(self.table, self.game.horizon - self.t - 1, totals, move)
+            if regret > most:
+                best, most = move, regret
+        for i in range(self.game.n):
+            self.losses[i] = best >> i & 1
+        return self.losses

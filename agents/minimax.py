@@ -1,0 +1,117 @@
+"""The learner with the best possible worst case."""
+
+from typing import Any
+
+import numpy as np
+
+from olgame import HedgeGame, HedgeLearner, Matrix, Vector, compiled, minimax_value, state
+from olgame.attacks.cover import first_weight, new_walk
+from olgame.attacks.minimax import SOLVED, is_solved
+from olgame.attacks.small_games import best_weights, corners, thin, values
+from olgame.numerics import add, argmin, fill, least, normalise
+
+
+@compiled
+class Minimax(HedgeLearner):
+    """The learner with the smallest worst case, in games small enough to solve.
+
+    It plays n <= 2 at any horizon, n = 3 up to horizon 200 and n = 4 up to 60, and refuses other games.
+    On two actions, each one's weight is its chance of winning if a fair coin decides the later rounds.
+
+    Guarantee: regret <= the value of the Hedge game, `og.minimax_value`, for any losses in [0, 1].
+
+    Examples
+    --------
+    >>> import olgame as og
+    >>> match = og.play(og.HedgeGame(n=2, horizon=100), Minimax(), og.adversaries.Oscillating())
+    >>> round(match.regret, 6), round(match.bound, 6)
+    (3.979462, 3.979462)
+    """
+
+    lead: float = state()
+    walk: Vector = state()
+    weights: Vector = state()
+
+    def for_game(self, game: Any) -> HedgeLearner:
+        self.require(is_solved(game.n, game.horizon), f"{game!r} is too large to solve; it plays {SOLVED}")
+        if game.n <= 2:
+            return self
+        self.require(type(self) is Minimax, "a subclass plays only n <= 2")  # its methods would be skipped
+        return _Tabulated(values(game.n, game.horizon), corners(game.n))
+
+    def reset(self) -> None:
+        self.lead = 0.0
+        self.walk = new_walk(self.game.horizon)
+        self.weights = np.ones(self.game.n)
+
+    def act(self) -> Vector:
+        if self.game.n == 2:
+            self.weights[0] = first_weight(self.walk, self.game.horizon - self.t - 1, self.lead)
+            self.weights[1] = 1 - self.weights[0]
+        return self.weights
+
+    def update(self, losses: Vector) -> None:
+        self.lead += losses[0] - losses[-1]
+
+    def guarantee(self) -> float:
+        return _value(self.game)
+
+
+def _value(game: Any) -> float:
+    found = minimax_value(HedgeGame(game.n, game.horizon))
+    assert found is not None
+    return found.value
+
+
+@compiled
+class _Tabulated(HedgeLearner):
+    """Three or four actions, from a table of the states that 0/1 losses reach.
+
+    Fractional totals are kept as a mixture of at most n such states, and it mixes their weights alike.
+    """
+
+    table: Matrix
+    maps: Matrix
+    states: Matrix = state()
+    shares: Vector = state()
+    weights: Vector = state()
+
+    def reset(self) -> None:
+        if self.game.horizon >= len(self.table):
+            raise ValueError("Minimax cannot restart with a longer horizon than the game's")
+        self.states = np.zeros((self.game.n + 1, self.game.n))
+        self.shares = np.zeros(self.game.n + 1)
+        self.shares[0] = 1.0
+        self.weights = np.zeros(self.game.n)
+
+    def act(self) -> Vector:
+        left = self.game.horizon - self.t
+        fill(self.weights, 0.0 if left > 0 else 1.0)
+        for j in range(len(self.shares)):
+            if self.shares[j] > 0 and left > 0:
+                add(self.weights, best_weights(self.table, self.maps, left, self.states[j]), self.shares[j])
+        return normalise(self.weights)
+
+    def update(self, losses: Vector) -> None:
+        states, shares = self.states.copy(), self.shares.copy()
+        fill(self.shares, 0.0)
+        level = 0.0
+        while level < 1:  # the losses are the mean, over a uniform level, of the 0/1 move "above that level"
+            above = 1.0
+            for loss in losses:
+                above = loss if level < loss < above else above
+            for j in range(len(shares)):
+                if shares[j] > 0:
+                    self.include(states[j], losses, level, shares[j] * (above - level))
+            level = above
+
+    def include(self, totals: Vector, losses: Vector, level: float, share: float) -> None:
+        spare = argmin(self.shares)
+        for i in range(self.game.n):
+            self.states[spare, i] = totals[i] + int(losses[i] > level) - int(losses[0] > level)
+        self.shares[spare] = share
+        if least(self.shares) > 0:
+            thin(self.table, self.game.horizon - self.t - 1, self.states, self.shares)
+
+    def guarantee(self) -> float:
+        return _value(self.game)
