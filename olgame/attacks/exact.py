@@ -42,24 +42,34 @@ def _by_induction(game: Game, learner: Learner, oracle: Oracle, ignored: frozens
         oracle.verify(losses, match.moves["weights"], ignored)
         return True
 
-    if not all(map(holds, _samples(game))):
+    if not (_repeats(game, learner) and all(map(holds, _samples(game)))):
         return None
     regret, losses = dynamic.worst_sequence(oracle, game.width, game.horizon, ignored)
     return Finding(regret, _replay(game, losses), "dynamic programming") if holds(losses) else None
 
 
 def _by_exhaustion(game: Game, learner: Learner) -> Finding | None:
-    for losses in _samples(game):
-        first, second = _play(game, learner, losses), _play(game, learner, losses)
-        if first.learner_drew or first.loss != second.loss:
-            return None
-    found = exhaustive.worst_sequence(game, learner)
+    found = exhaustive.worst_sequence(game, learner) if _repeats(game, learner) else None
     if found is None:
         return None
     regret, losses = found
     if abs(_play(game, learner, losses).regret - regret) > rounding(game.horizon, game.horizon, 0):
         return None
     return Finding(regret, _replay(game, losses), "exhaustive search")
+
+
+def _repeats(game: Game, learner: Learner) -> bool:
+    """Whether two replays agree, which they may not if it draws from elsewhere than its own generator."""
+    for losses in _samples(game):
+        first, second = (_play(game, learner, losses).moves["weights"] for _ in range(2))
+        if not np.array_equal(first, second):
+            learner.require(
+                getattr(learner, "deterministic", False) is not True,
+                "it is declared deterministic, but played one sequence in two ways; Stable-Baselines3's "
+                "predict, for one, samples unless it is called with deterministic=True",
+            )
+            return False
+    return True
 
 
 def _is_hedge(game: Game) -> bool:

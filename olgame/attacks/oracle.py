@@ -88,7 +88,7 @@ class Oracle(Record):
                 cause = (
                     f"is declared to ignore {words}, but does not; take that out of weights_ignore"
                     if claim
-                    else "disagrees with its play, so its weights depend on more than the totals and the round"
+                    else "disagrees with its play, which must depend on the totals and the round alone"
                 )
                 raise BadInput(f"{self.seat.name} {cause}. {fault}")
 
