@@ -39,7 +39,9 @@ class Bernoulli(HedgeAdversary):
     def for_game(self, game: Any) -> Player:
         if self.means is None or self.means.ndim == 0:
             return dataclasses.replace(self, means=np.full(game.n, 0.5 if self.means is None else self.means))
-        self.require(len(self.means) == game.n, f"it has {len(self.means)} means for {game.n} actions")
+        count = len(self.means)
+        advice = f"set the game's n to {count} (--n {count} on the command line)"
+        self.require(count == game.n, f"it has {count} means for {game.n} actions; {advice}")
         return self
 
     def reset(self) -> None:

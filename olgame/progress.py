@@ -23,6 +23,7 @@ class Progress:
 
     hidden: ClassVar[bool] = False  # set in worker processes
     compiling_is_logged: ClassVar[bool] = False  # set by the command line
+    _logged: ClassVar[set[str]] = set()
     _shown: ClassVar["Progress | None"] = None
 
     def __init__(self, description: str, total: float) -> None:
@@ -67,8 +68,8 @@ class Progress:
     def _compiling(self, name: str) -> Iterator[None]:
         if _interactive():
             self._draw(self, f"Compiling {name} (first run only)")
-        elif Progress.compiling_is_logged and name != getattr(self, "_logged", None):
-            self._logged = name
+        elif Progress.compiling_is_logged and name not in Progress._logged:
+            Progress._logged.add(name)
             print(f"Compiling {name} (first run only)", file=sys.stderr, flush=True)
         yield
         if self._bar is not None:

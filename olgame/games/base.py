@@ -32,7 +32,7 @@ class Game:
 
     def __post_init__(self) -> None:
         for name, most in ("n", MAX_WIDTH), ("dim", MAX_WIDTH), ("horizon", MAX_HORIZON):
-            if name in self.__dataclass_fields__:
+            if any(field.name == name for field in dataclasses.fields(self)):
                 value = whole_number(f"{type(self).__name__}'s {name}", getattr(self, name), 1, most)
                 object.__setattr__(self, name, value)
 

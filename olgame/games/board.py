@@ -192,7 +192,9 @@ def blame(error: BaseException, seats: list[Seat], round_: int) -> BaseException
         seat.fouled = seat.busy = False
     if isinstance(error, fouls.Foul) and fouled:
         seat = fouled[0]
-        return IllegalMove(fouls.accusation(seat.name, seat.rule, seat.index, seat.value, round_))
+        hint, seat.refused = fouls.hint(seat.rule, seat.value, seat.refused, seat.user_compiled), None
+        return IllegalMove(fouls.accusation(seat.name, seat.rule, seat.index, seat.value, round_) + hint)
     if isinstance(error, Exception) and busy:
-        error.add_note(f"raised by {busy[0].name} in round {round_}")
+        advice = "; remove @compiled to see the line" * busy[0].user_compiled
+        error.add_note(f"raised by {busy[0].name} in round {round_}{advice}")
     return error

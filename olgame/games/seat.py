@@ -66,6 +66,8 @@ class Seat(Record):
         self.echo, self.family = self.move, [self]
         self.name = name
         self.game: Any = None
+        self.refused: str | None = None  # the text of a move of the wrong kind, if Python made it
+        self.user_compiled = False  # whether a user's own `@compiled` class sits here
 
     def call_back(self, callback: Callable[[int], None]) -> None:
         """Seat plain Python."""
@@ -114,6 +116,7 @@ class Seat(Record):
     def deliver(self, values: Any) -> None:
         count, row = native.take(values, self.move)
         if count != len(self.move):
+            native.remember(self, values)
             self.refuse(fouls.ROW, len(self.move), count)
         if native.in_compiled_code():  # one pass copies and measures; from Python, `check_move` does it
             self.lowest, self.highest, self.mass = _copy_and_measure(row, self.move, self.echo)
@@ -122,6 +125,7 @@ class Seat(Record):
     def deliver_number(self, value: Any) -> None:
         answer = native.number(value)
         if answer is None:
+            native.remember(self, value)
             self.refuse(fouls.NUMBER, 0, 0)
         else:
             self.answer = answer

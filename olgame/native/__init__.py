@@ -7,15 +7,16 @@ to code that was compiled separately, or to plain Python (`Entry`, `call_at`, `c
 
 from olgame.native import kinds
 from olgame.native.calls import Entry, MethodPointer, call_at, call_python, float_at
-from olgame.native.compiler import Function, function, when_compiling
+from olgame.native.compiler import HELPERS, Function, function, when_compiling
 from olgame.native.digest import digest
 from olgame.native.generators import Stream, has_drawn, new_generator, reseed
-from olgame.native.moves import NOT_NUMBERS, in_compiled_code, lend, number, pair, take
+from olgame.native.moves import NOT_NUMBERS, in_compiled_code, lend, number, pair, remember, take
 from olgame.native.records import Record, exported, record_class
 from olgame.native.structs import Field, clear, record_at
 from olgame.native.sweeps import sweep
 
 __all__ = [
+    "HELPERS",
     "NOT_NUMBERS",
     "Entry",
     "Field",
@@ -39,6 +40,7 @@ __all__ = [
     "pair",
     "record_at",
     "record_class",
+    "remember",
     "reseed",
     "sweep",
     "take",

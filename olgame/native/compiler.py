@@ -27,6 +27,8 @@ from olgame.native.libraries import InnerLibrary, OuterLibrary
 F = TypeVar("F", bound=Callable[..., Any])
 Notice = Callable[[str], contextlib.AbstractContextManager[Any]]
 
+HELPERS = "olgame's helpers"  # what a user is told is compiling, where the real name would mean nothing
+
 # Edits to a function's IR before it is typed. The modules that need one add it here.
 REWRITES: list[Callable[[Any], None]] = []
 
@@ -85,7 +87,7 @@ class _OuterPipeline(_Pipeline):
         name = function.__name__
         _failures.clear()
         try:
-            with (_notice.get() or contextlib.nullcontext)(name):
+            with (_notice.get() or contextlib.nullcontext)(vars(function).get("notice", name)):
                 return super().compile_extra(function)
         except Exception as error:
             theirs = [failure for failure in _failures if package_of(failure[0]) != "olgame"]
@@ -113,11 +115,18 @@ def inner(function: Any, *, checked: bool = True, reorder: bool = False) -> Any:
     return _inner[key]
 
 
-def outer(function: Any, name: str, key: str, *, portable: bool = True, **options: Any) -> Any:
-    """A dispatcher whose code is kept on disk. `key` must change whenever the code would."""
+def outer(
+    function: Any, name: str, key: str, *, portable: bool = True, titled: bool = False, **options: Any
+) -> Any:
+    """A dispatcher whose code is kept on disk. `key` must change whenever the code would.
+
+    `titled` says that `name` was chosen for users to read.
+    """
     copy = FunctionType(function.__code__, function.__globals__, name, None, function.__closure__)
     copy.__defaults__ = function.__defaults__
     copy.__qualname__ = f"{function.__qualname__}_{key}"  # the symbol's name, which must be unique
+    if package_of(function) == "olgame" and not titled:
+        vars(copy)["notice"] = HELPERS
     options |= _options(options.pop("checked", False), options.pop("reorder", False))
     dispatcher = njit(pipeline_class=_OuterPipeline, **options)(copy)
     if not isinstance(dispatcher, Dispatcher):
@@ -129,7 +138,7 @@ def outer(function: Any, name: str, key: str, *, portable: bool = True, **option
 
 def compile_outer(function: Any, name: str, key: str, arguments: tuple[Any, ...], **options: Any) -> Any:
     """Compile or load one signature, and return Numba's `CompileResult`."""
-    dispatcher = outer(function, name, key, **options)
+    dispatcher = outer(function, name, key, titled=True, **options)
     with global_compiler_lock:
         dispatcher.compile(arguments)
     return dispatcher.overloads[arguments]

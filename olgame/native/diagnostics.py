@@ -3,6 +3,7 @@
 import linecache
 import os
 import re
+import traceback
 from types import FunctionType
 from typing import Any
 
@@ -13,6 +14,10 @@ from olgame.errors import CompileError
 READ_ONLY = "What a player is shown is read-only, as are its parameters: work on a .copy()."
 _GLOBALS = "Compiled code reads globals that are numbers, tuples, arrays or functions."
 _DRAWS = "A compiled draw takes numbers and a size: draw in a loop, or build on rng.random(n)."
+_MIXED_LISTS = (
+    "a list holds whole numbers on one path and floats on another. "
+    "Give it one type on every path: write 1.0 for 1, and 0.0 for 0."
+)
 # The first that fits is shown.
 _WAYS_ROUND = {
     "Untyped global name": _GLOBALS,
@@ -43,7 +48,13 @@ def explain(name: str, function: FunctionType, error: Exception) -> CompileError
     """The error to show for `error`, which was raised while compiling `function`."""
     text = re.sub(r"\x1b\[\d+m", "", str(error))
     file, line = function.__code__.co_filename, _line(function, error, text)
-    lines = [f"{name} cannot be compiled: {_cause(text)}", f'  File "{file}", line {line}']
+    cause = _cause(text)
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    if frames and frames[-1].f_code.co_name == "list_to_list":  # a bare assert, with no text and no place
+        cause = _MIXED_LISTS
+        places = [frame.f_locals["inst"].loc for frame in frames if frame.f_code.co_name == "lower_inst"]
+        line = next((place.line for place in places if place.filename == file), line)
+    lines = [f"{name} cannot be compiled: {cause}", f'  File "{file}", line {line}']
     if source := linecache.getline(file, line).strip():
         lines.append(f"    {source}")
     lines.append("Change that line, or remove @compiled to run it as plain Python.")

@@ -1,5 +1,6 @@
 """Functions that hand arrays to a player and take its moves, in Python and in compiled code alike."""
 
+import reprlib
 from typing import Any
 
 import numpy as np
@@ -115,6 +116,16 @@ def _compiled_pair(values: Any) -> Any:
     if isinstance(values, types.BaseTuple) and len(values) == 2:
         return lambda values: (True, values[0], values[1])
     return lambda values: (False, None, None)
+
+
+def remember(record: Any, value: Any) -> None:
+    """Keep a refused value's text as `record.refused`. Compiled code cannot make text, and keeps nothing."""
+    record.refused = " ".join(reprlib.repr(value).split())
+
+
+@overload(remember, jit_options=inlined(), strict=False)
+def _compiled_remember(record: Any, value: Any) -> Any:
+    return lambda record, value: None
 
 
 def in_compiled_code() -> bool:

@@ -14,6 +14,7 @@ from olgame.errors import BadInput
 from olgame.games import Game
 from olgame.players.fields import FromSeat, declare_fields, has_default, state
 from olgame.players.parameters import cached, convert, hint_of, show
+from olgame.players.signatures import check_hooks
 
 T = TypeVar("T", bound=Callable[..., Any])
 
@@ -56,6 +57,7 @@ class Player:
             role = hint_of(type(self), name).type
             if isinstance(role, type) and issubclass(role, Player) and not isinstance(value, role | None):
                 raise BadInput(f"{type(self).__name__}'s {name} must be a {role.__name__}, not {value!r}")
+        check_hooks(type(self), ("validate",))
         self.validate()
 
     def __repr__(self) -> str:

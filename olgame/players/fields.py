@@ -11,6 +11,7 @@ from typing import Any, Literal
 from olgame.errors import BadInput
 from olgame.games.seat import Seat
 from olgame.players.parameters import hint_of, resolve
+from olgame.players.signatures import explaining
 
 UNSET: Any = dataclasses.MISSING
 
@@ -100,6 +101,8 @@ def declare_fields(cls: Any) -> None:
     takes_more = any(name not in inherited and _is_parameter(cls, name) for name in annotations)
     cls._own_init = "__init__" in vars(cls) or (getattr(cls, "_own_init", False) and not takes_more)
     dataclasses.dataclass(cls, init=not cls._own_init, eq=False, repr=False)
+    if not cls._own_init:
+        cls.__init__ = explaining(cls.__init__)
     for field in dataclasses.fields(cls):
         if "initial" in field.metadata and field.name in annotations:
             setattr(cls, field.name, State(field))

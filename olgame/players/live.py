@@ -13,6 +13,8 @@ from olgame.players.nested import HeldHedge
 from olgame.players.roles import Learner
 from olgame.players.table import Table, checked_seed
 
+_NO_MOVE = object()  # not None, which a caller may pass, and the rules must then refuse
+
 
 class Live:
     """A running player. Its parameters and state can be read as attributes."""
@@ -33,21 +35,16 @@ class Live:
         """The match so far, with its `regret`."""
         return self._board.summary()
 
-    def _move(self, row: Any = None, number: Any = None) -> None:
+    def _move(self, row: Any = _NO_MOVE, number: Any = _NO_MOVE) -> None:
         """Make the caller's move, if it has one, and play on to its next."""
         try:
-            if row is not None:
+            if row is not _NO_MOVE:
                 self._caller.deliver(row)
-            if number is not None:
+            if number is not _NO_MOVE:
                 self._caller.deliver_number(number)
         except Exception as error:
             raise self._board.blame(error) from None
         self._table.play(self._board.t + 1)
-
-
-def _given(value: Any) -> Any:
-    """None would mean "no move", so let the rules refuse it as any other thing that is not a number."""
-    return "None" if value is None else value
 
 
 class LiveHedgeLearner(Live):
@@ -58,13 +55,13 @@ class LiveHedgeLearner(Live):
 
     def update(self, losses: Any) -> None:
         self.act()
-        self._move(_given(losses))
+        self._move(losses)
 
 
 class LiveLinearLearner(LiveHedgeLearner):
     def update(self, x: Any, y: float) -> None:  # type: ignore[override]
         self.act()
-        self._move(_given(x), _given(y))
+        self._move(x, y)
 
 
 class LiveExpertsLearner(Live):
@@ -74,7 +71,7 @@ class LiveExpertsLearner(Live):
 
     def predict(self, advice: Any) -> float:
         self._board.turn = 0
-        self._move(_given(advice))
+        self._move(advice)
         self._advice = np.array(advice, dtype=float)
         return self._board.learner.answer
 
@@ -100,7 +97,7 @@ class LiveExpertsLearner(Live):
 class LiveHedgeAdversary(Live):
     def respond(self, weights: Any) -> Any:
         self._board.turn = 0
-        self._move(_given(weights))
+        self._move(weights)
         return self._board.nature.move.copy()
 
 
@@ -121,7 +118,7 @@ class LiveExpertsAdversary(Live):
 
     def respond(self, advice: Any, prediction: float) -> float:
         self.advise()
-        self._move(number=_given(prediction))
+        self._move(number=prediction)
         return self._board.nature.answer
 
 

@@ -99,6 +99,12 @@ def frozen(what: str, values: Any, dtype: str = "float64") -> Any:
     try:
         if values is None:
             raise TypeError("it is None")
+        rows = values if isinstance(values, list | tuple) else [values]
+        if any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, rows))):
+            values = np.ma.array(values, dtype=dtype if dtype == "float64" else None)
+            if dtype != "float64" and np.ma.is_masked(values):
+                raise ValueError("some are masked")
+            values = values.filled(np.nan) if dtype == "float64" else values.data
         array = np.array(values, dtype=dtype, order="C")
         if dtype == "int64" and not np.array_equal(array, values):
             raise ValueError("not all are whole")
