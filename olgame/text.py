@@ -1,7 +1,13 @@
 """Figures and tables as plain text."""
 
 import io
+import shutil
+import sys
+import textwrap
 from collections.abc import Iterable, Sequence
+
+_GAP = 2  # between columns
+_NARROWEST_PROSE = 24
 
 
 def figure(value: float | None) -> str:
@@ -20,8 +26,40 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> str:
-    """Columns at their natural width, the first `left` of them aligned left. Nothing is cut or wrapped."""
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1, prose: bool = False) -> str:
+    """Columns at their natural width, the first `left` of them aligned left. Nothing is cut.
+
+    A table too wide for the terminal is split into blocks, each with the first column.
+    With `prose`, its first and last columns are wrapped first.
+    """
+    if sys.stdout is None or not sys.stdout.isatty():
+        return _grid(header, rows, left)
+    from rich.cells import cell_len
+
+    room, lines = shutil.get_terminal_size().columns, [list(header), *map(list, rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    if prose and sum(widths) + _GAP * (len(widths) - 1) > room:
+        widths[0] = min(
+            widths[0], max(room // 3, *(len(word) + 2 for line in lines for word in line[0].split()))
+        )
+        beside, below = room - sum(width + _GAP for width in widths[:-1]), room - widths[0] - _GAP
+        widths[-1] = min(widths[-1], beside if beside >= _NARROWEST_PROSE else max(below, _NARROWEST_PROSE))
+        for line in lines:
+            line[0] = textwrap.fill(line[0], widths[0], subsequent_indent="  ")
+            line[-1] = textwrap.fill(line[-1], widths[-1], break_long_words=False, break_on_hyphens=False)
+    blocks = [[0]]
+    for column in range(1, len(widths)):
+        if len(blocks[-1]) > 1 and sum(widths[i] + _GAP for i in blocks[-1]) + widths[column] > room:
+            blocks.append([0])
+        blocks[-1].append(column)
+    grids = []
+    for block in blocks:
+        top, *body = ([line[i] for i in block] for line in lines)
+        grids.append(_grid(top, body, sum(i < left for i in block)))
+    return "\n\n".join(grids)
+
+
+def _grid(header: Sequence[str], rows: Iterable[Sequence[str]], left: int) -> str:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table

@@ -1,10 +1,11 @@
 """The `olgame` command."""
 
 import sys
+from typing import Annotated
 
 import typer
 
-from olgame.cli import check, listing, play, tournament
+from olgame.cli import attack, check, listing, play, tournament
 from olgame.errors import BadInput, describe
 from olgame.progress import Progress
 from olgame.text import printable
@@ -18,8 +19,26 @@ app = typer.Typer(
 )
 app.command("tournament")(tournament.command)
 app.command("play")(play.command)
+app.command("attack")(attack.command)
 app.command("check")(check.command)
 app.command("list")(listing.command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("olgame", version("olgame"))
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

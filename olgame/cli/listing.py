@@ -26,7 +26,7 @@ def command(game: options.GameName = None, json: options.Json = False) -> None:
             [f"{e['name']}({', '.join(e['parameters'])})", ", ".join(e["games"]), e["summary"]]
             for e in entries
         ]
-        print(table([title, "games", ""], rows, left=3), end="\n\n")
+        print(table([title, "games", "description"], rows, left=3, prose=True), end="\n\n")
 
 
 def _entry(cls: type[Player]) -> dict[str, Any]:

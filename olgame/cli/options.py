@@ -1,6 +1,10 @@
 """The options that commands share, and the games that they describe."""
 
+import contextlib
+import dataclasses
 import json
+import os
+import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -23,6 +27,22 @@ def _count(text: Any) -> Any:
         return float(text)
 
 
+_diversion = contextlib.ExitStack()
+
+
+def _divert_prints(context: typer.Context, wanted: bool) -> bool:
+    """Until the JSON is ready, send what players print to standard error, from worker processes too."""
+    if wanted:
+        context.find_root().call_on_close(_diversion.close)
+        sys.stdout.flush()
+        original = os.dup(1)
+        _diversion.callback(os.close, original)
+        _diversion.callback(os.dup2, original, 1)
+        os.dup2(2, 1)
+        _diversion.enter_context(contextlib.redirect_stdout(sys.stderr))
+    return wanted
+
+
 def count_option(*flags: str, help: str) -> Any:
     return typer.Option(*flags, parser=_count, metavar="N", help=help)
 
@@ -41,7 +61,7 @@ Sample = Annotated[
     bool, typer.Option("--sample", help="Hedge game: pay for one action drawn from the weights.")
 ]
 Seed = Annotated[int, count_option("--seed", help="With the repeat, it fixes every draw.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Json = Annotated[bool, typer.Option("--json", callback=_divert_prints, help="Print JSON.")]
 
 
 def game_class(name: str) -> type[Game]:
@@ -57,7 +77,7 @@ def games(
     rules: dict[str, Any] = {"loss": names.as_loss(loss)} if loss else {}
     rules |= {"sample": True} if sample else {}
     named = list(GAMES.values()) if name is None else [game_class(name)]
-    allowed: list[Any] = [cls for cls in named if rules.keys() <= cls.__dataclass_fields__.keys()]
+    allowed: list[Any] = [cls for cls in named if rules.keys() <= {f.name for f in dataclasses.fields(cls)}]
     if not allowed:
         raise BadInput("--loss belongs to the experts game, and --sample to the Hedge game")
     # If none fits, the first one's error will name a player that cannot play it.
@@ -66,4 +86,5 @@ def games(
 
 
 def print_json(value: Any) -> None:
+    _diversion.close()
     print(json.dumps(value, indent=2, default=lambda array: array.tolist()))

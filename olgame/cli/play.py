@@ -35,7 +35,7 @@ def command(
     )
     figures = {name: getattr(match, name) for name in (*_FIGURES, *_LINEAR)}
     if json:
-        facts = "learner", "adversary", "seed", "repeat", "compiled", "bound_kind", "broken"
+        facts = "learner", "adversary", "seed", "repeat", "compiled", "bound_kind", "why_no_bound", "broken"
         options.print_json(
             {"game": repr(match.game)} | {name: getattr(match, name) for name in facts} | figures
         )
@@ -49,6 +49,8 @@ def command(
                     else ""
                 )
                 print(f"  {name.replace('_', ' '):<16}{figure(value)}{kind}")
+        if match.why_no_bound:
+            print(f"There is no bound, because {match.why_no_bound}")
         if match.broken:
             print("BOUND BROKEN: the regret is above what the learner's theorem allows")
     raise typer.Exit(int(match.broken))

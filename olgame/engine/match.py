@@ -13,6 +13,7 @@ from olgame.engine.verdicts import rounding
 from olgame.errors import BadInput
 from olgame.games import Game, Summary
 from olgame.players import Adversary, Learner
+from olgame.players.occupant import overrides
 from olgame.players.table import Table, checked_seed
 from olgame.progress import Progress
 
@@ -45,6 +46,8 @@ class Match:
     """Whether the learner drew a random number, or the game drew one for it."""
     moves: dict[str, Any] = field(default_factory=dict)
     """The recorded moves by name. Row t holds round t + 1, so its weights were played before its losses."""
+    why_no_bound: str | None = None
+    """Why the learner's theorem does not apply, where the adversary's separator is the reason."""
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and "moves" in vars(self):
@@ -61,6 +64,7 @@ class Match:
 
     def __repr__(self) -> str:
         bound = "no bound" if self.bound is None else f"bound {self.bound:.6g}"
+        bound += f" ({self.why_no_bound})" if self.why_no_bound else ""
         kind = f" ({self.bound_kind})" if self.bound_kind not in (None, "always") else ""
         alarm = ", BOUND BROKEN" * self.broken
         return f"<{self.learner} against {self.adversary}: regret {self.regret:.6g}, {bound}{kind}{alarm}>"
@@ -146,6 +150,11 @@ def finish(table: Table, seed: int, repeat: int) -> Match:
         moves=board.moves() if board.recording else {},
     )  # fmt: skip
     match.bound, match.bound_kind, match.mixture_regret, match.mixture_bound = theorems(table, summary)
+    if match.bound is None and summary.margin is not None and summary.margin <= 0:
+        if table.learner and overrides(type(table.learner.player), Learner, "bound"):
+            errs = int(summary.best_loss)
+            fault = f"errs in {errs} round{'s' * (errs != 1)}" if errs else "has no margin"
+            match.why_no_bound = f"the adversary's declared separator {fault}"
     return match
 
 
