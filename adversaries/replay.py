@@ -1,5 +1,7 @@
 """Plays given data."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,9 @@ from olgame import (
 
 # For each game: the table with a row for each round, and the column that goes with it.
 _DATA = {"hedge": ("losses",), "experts": ("advice", "outcomes"), "linear": ("points", "labels")}
+# In a file, a table has the columns loss_0, loss_1 and so on. The separator fills its first row only.
+_TABLES = {"losses": "loss", "advice": "advice", "points": "x", "separator": "separator"}
+_COLUMNS = {"outcomes": "outcome", "labels": "label"}
 
 
 class Replay(Adversary):
@@ -31,7 +36,7 @@ class Replay(Adversary):
     Parameters
     ----------
     losses
-        For the Hedge game: a column for each action.
+        For the Hedge game: a column for each action. Or, for any game, the path of a file that `save` wrote.
     advice, outcomes
         For the experts game: a column for each expert, with NaN where it is absent, and the outcomes.
     points, labels
@@ -60,13 +65,34 @@ class Replay(Adversary):
     separator: Vector | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
+        if name == "losses" and isinstance(value, str | os.PathLike):
+            vars(self)["_file"], value = _read(value), None
+        if value is None:  # the fields are set in order, so the later ones find the file read
+            value = vars(self).get("_file", {}).pop(name, None)
         super().__setattr__(name, _signs(value) if name == "labels" and value is not None else value)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the data as a CSV file, from which `Replay(path)` reads the same bits."""
+        import polars as pl
+
+        parts = []
+        for name, values in self.parameters().items():
+            if values is not None and name in _COLUMNS:
+                parts.append(pl.DataFrame({_COLUMNS[name]: values}))
+            elif values is not None:
+                table = np.atleast_2d(values)
+                parts.append(pl.from_numpy(table, _header(name, table.shape[1]), orient="row"))
+        rows = parts[0].height
+        frame = pl.DataFrame([c.extend_constant(None, rows - len(c)) for part in parts for c in part])
+        with Path(path).expanduser().open("wb") as file:
+            frame.write_csv(file)
 
     def _given(self) -> tuple[str, ...]:
         names = (name for names in _DATA.values() for name in names)
         return tuple(name for name in names if getattr(self, name) is not None)
 
     def validate(self) -> None:
+        vars(self).pop("_file", None)
         given = self._given()
         self.require(given in _DATA.values(), "give losses, or advice and outcomes, or points and labels")
         shape = getattr(self, given[0]).shape
@@ -95,6 +121,35 @@ class Replay(Adversary):
         if isinstance(game, LinearGame):
             return _Points(data[0], data[1], self.separator)
         return _Advice(*data) if isinstance(game, ExpertsGame) else _Losses(*data)
+
+
+def _header(name: str, width: int) -> list[str]:
+    return [f"{_TABLES[name]}_{i}" for i in range(width)]
+
+
+def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The parameters that `Replay.save` wrote."""
+    import polars as pl
+
+    try:
+        with Path(path).expanduser().open("rb") as file:  # Polars would take a name for a pattern or a URL
+            frame = pl.read_csv(file, infer_schema=False).cast(pl.Float64)
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise BadInput(f"Replay cannot read {path}: {str(error).splitlines()[0]}") from None
+    data = {name: frame[column].to_numpy() for name, column in _COLUMNS.items() if column in frame}
+    known = [*_COLUMNS.values()]
+    for name, prefix in _TABLES.items():
+        header = _header(name, sum(column.startswith(f"{prefix}_") for column in frame.columns))
+        if header and set(header) <= set(frame.columns):
+            data[name], known = frame[header].to_numpy(), known + header
+    if strange := sorted(set(frame.columns) - set(known)):
+        raise BadInput(
+            f"Replay cannot read {path}: it has a column {strange[0]!r}, but the header must be "
+            "loss_0, loss_1, ... or advice_0, ..., outcome or x_0, ..., label"
+        )
+    if frame.is_empty():
+        raise BadInput(f"Replay cannot read {path}: it has no rounds")
+    return data | ({"separator": data["separator"][0]} if "separator" in data else {})
 
 
 def _signs(labels: Any) -> Any:

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from olgame.attacks.counterexamples import find_counterexample
+from olgame.attacks.minimax import DEFAULT_MARGIN
 from olgame.catalogue import everyone
 from olgame.checks import traces
 from olgame.engine import run
@@ -40,13 +42,17 @@ def check(player: Any, game: Game) -> None:
     else:
         pairings = pair_up(game, everyone(game, Learner), [player])
     failures: dict[str, str] = {}
+    suspect = pairings[-1]
     with Progress(f"Checking {player.label}", len(pairings)) as progress:
         for pairing in pairings:
             for contract, evidence in _try(player, pairing).items():
+                suspect = pairing if contract == BOUND and BOUND not in failures else suspect
                 failures.setdefault(contract, evidence)
             progress.advance(1)
             if COMPILE in failures:
                 break
+        if side is Learner and failures.keys() <= {BOUND}:  # otherwise no match could be shown again
+            failures |= _refuted(suspect, failures.get(BOUND))
     if failures:
         raise BrokenContract(player.label, {name: failures[name] for name in CONTRACTS if name in failures})
 
@@ -99,6 +105,8 @@ def _repeatable(player: Player, pairing: Pairing) -> dict[str, str]:
         )
     if differs and leftovers:
         failures[STATE] = f"{', '.join(leftovers)} changed, and {again}; set such state on self, in reset()"
+    elif counters := traces.numbers_among(player, leftovers):  # it may steer a later match, or a longer one
+        failures[STATE] = f"{', '.join(counters)} changed during a match; set such state on self, in reset()"
     if differs and not failures:
         failures[RANDOMNESS] = f"{again}, from round {differs}; draw from self.rng, and keep state on self"
     return failures
@@ -122,3 +130,12 @@ def _bounded(pairing: Pairing) -> dict[str, str]:
     for row in results.broken.iter_rows(named=True):
         return {BOUND: f"against {row['adversary']}: {row['evidence']}"}
     return {}
+
+
+def _refuted(suspect: Pairing, evidence: str | None) -> dict[str, str]:
+    """A short sequence on which the bound fails, after the evidence that there is so far."""
+    margin = DEFAULT_MARGIN if suspect.game.kind == "linear" else None
+    found = find_counterexample(suspect.game, suspect.learner, suspect.adversary, margin, seed=0)
+    if found is None:
+        return {}
+    return {BOUND: f"{evidence}; shrunk: {found}" if evidence else str(found)}

@@ -1,0 +1,214 @@
+"""Looks for a sequence on which a learner's declared bound fails, and shrinks it."""
+
+import contextlib
+import dataclasses
+import itertools
+import statistics
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from olgame.attacks.finder import search
+from olgame.attacks.sequences import MAX_KEPT, moves_of, replay_of
+from olgame.catalogue import built_in, required
+from olgame.engine import play, run
+from olgame.engine.match import theorems
+from olgame.engine.verdicts import MIN_REPEATS, broken_over_repeats, rounding
+from olgame.games import Game
+from olgame.players import Adversary, Learner
+from olgame.players.occupant import cast_for, overrides
+from olgame.players.table import Table
+from olgame.progress import Progress
+from olgame.text import printable
+
+_SMALL = 1, 2, 3, 4, 8, 16, 64  # the horizons at which every learner is tried
+_SEARCHED = 4, 16  # those that also get a search
+_BUDGET = 0.02  # of each search
+_MAX_ROUNDS, _MAX_CELLS = 4096, 10**6  # of a game that is tried again and again
+_MAX_EDITS, _MAX_EDITED = 600, 5 * 10**7  # trials in shrinking, and their cost, in actions
+_REPEATS = 100
+_TINY = 32  # numbers in a sequence that is printed
+_GOALS = "regret", "regret to its mixture", "regret"  # held to the bound, the second goal, the guarantee
+
+
+@dataclass(frozen=True, repr=False)
+class Counterexample:
+    """A game in which a learner's declared bound fails. `play` with the same `seed` shows it again."""
+
+    game: Game
+    """Often shorter than the one attacked. The learner is tuned to it, and so is its bound."""
+    adversary: Adversary
+    """A `Replay`, unless the sequence is too large to keep, or must adapt to the learner's draws."""
+    regret: float
+    bound: float
+    goal: str = "regret"
+    seed: int = 0
+    repeats: int = 1
+    """More than 1 where the bound does not claim every match; `regret` and `bound` are then means."""
+    over: int = 1
+    """How many of the repeats were above the bound."""
+
+    def __repr__(self) -> str:
+        digits = next((d for d in (6, 9, 12) if f"{self.regret:.{d}g}" != f"{self.bound:.{d}g}"), 17)
+        regret, bound = f"{self.regret:.{digits}g}", f"{self.bound:.{digits}g}"
+        claim = f"{self.goal} {regret} is above the bound {bound}"
+        if self.repeats > 1:
+            claim = (
+                f"{self.goal} (mean {regret}) is above the bound (mean {bound}) in {self.over} of "
+                f"{self.repeats} repeats, beyond chance,"
+            )
+        data = {k: v for k, v in self.adversary.parameters().items() if isinstance(v, np.ndarray)}
+        text = printable(f"{claim} in {self.game!r}")
+        if type(self.adversary).__name__ == "Replay" and sum(v.size for v in data.values()) <= _TINY:
+            arguments = ", ".join(f"{name}={values.tolist()}" for name, values in data.items())
+            return f"{text}\n  against Replay({arguments.replace('.0,', ',').replace('.0]', ']')})"
+        return text
+
+
+def find_counterexample(
+    game: Game, learner: Learner, suspect: Adversary, margin: float | None, seed: int
+) -> Counterexample | None:
+    """Try short games, then `suspect` and the built-in adversaries in `game`. None proves nothing."""
+    cast = type(cast_for(game, learner, Learner))
+    if not any(overrides(cast, Learner, name) for name in ("guarantee", "bound", "second_goal")):
+        return None
+    if getattr(game, "sample", False):  # the expected payment is known exactly, so one match can refute it
+        game = dataclasses.replace(game, sample=False)  # type: ignore[call-arg]
+    trial = _Trial(learner, margin, seed)
+    longest = min(game.horizon, _MAX_ROUNDS, max(1, _MAX_CELLS // game.width))
+
+    def cases() -> Iterator[tuple[Game, Adversary]]:
+        for horizon in _SMALL:
+            if horizon < longest:
+                short = game.with_horizon(horizon)
+                yield from ((short, nature) for nature in trial.usual(short))
+                yield from trial.searched(short) if horizon in _SEARCHED else ()
+        yield game, suspect
+        long = game.with_horizon(longest)
+        yield from ((long, nature) for nature in trial.usual(long))
+
+    with Progress(f"Testing the bound of {learner.label}", 1):
+        found = trial.first(cases())
+        return found and trial.shrunk(found, longest)
+
+
+@dataclass
+class _Trial:
+    """One learner's theorems, and the ways to test them."""
+
+    learner: Learner
+    margin: float | None
+    seed: int
+
+    def usual(self, game: Game) -> Iterator[Adversary]:
+        """The built-in adversaries, then lopsided losses: a bound in the best loss is tightest on those."""
+        for name, cls in built_in(Adversary).items():
+            # The two that solve the game are slow, and the search stands in for them.
+            if (
+                type(game) in cls.games
+                and not required(cls)
+                and name not in ("Replay", "WorstCase", "Minimax")
+            ):
+                keeps = self.margin is not None and "margin" in cls.__dataclass_fields__
+                yield cls(**({"margin": self.margin} if keeps else {}))  # type: ignore[arg-type]
+        if game.kind == "linear":
+            return
+        rng, shape = np.random.default_rng([self.seed, game.horizon]), (game.horizon, game.width)
+        for best, (low, high) in itertools.product({0, game.width - 1}, [(0, 1), (0, 0.5), (0.2, 0.8)]):
+            rows = rng.random(shape) < np.where(np.arange(game.width) == best, low, high)
+            yield replay_of(game, rows, np.zeros(game.horizon))
+
+    def searched(self, game: Game) -> Iterator[tuple[Game, Adversary]]:
+        try:
+            found = search(game, self.learner, self.margin, _BUDGET, self.seed)
+        except Exception:  # as in `judge`
+            return
+        yield game, found.adversary
+
+    def first(self, cases: Iterable[tuple[Game, Adversary]]) -> Counterexample | None:
+        return next(filter(None, itertools.starmap(self.judge, cases)), None)
+
+    def judge(self, game: Game, adversary: Adversary) -> Counterexample | None:
+        # A learner need not be able to play a game that it was not given, and failing to breaks no bound.
+        with (
+            contextlib.suppress(Exception),
+            contextlib.closing(Table(game, self.learner, adversary)) as table,
+        ):
+            assert table.learner is not None
+            kind, risk = table.learner.running.bound_kind, table.learner.running.risk
+            played = np.array([self.figures(table, k) for k in range(1 if kind == "always" else MIN_REPEATS)])
+            for goal, name in enumerate(_GOALS):
+                regret, bound, excess = played[:, goal].T
+                if not (excess.mean() if kind == "expected" else excess.max()) > 0:
+                    continue
+                if kind != "always":
+                    # Many cases are tried, so an alarm takes two tests, each on repeats of its own.
+                    repeats = range(MIN_REPEATS, MIN_REPEATS + 2 * _REPEATS)
+                    regret, bound, excess = np.array([self.figures(table, k)[goal] for k in repeats]).T
+                    if np.isnan(excess).any() or not all(
+                        broken_over_repeats(kind, half.tolist(), risk) for half in np.split(excess, 2)
+                    ):
+                        continue
+                means = statistics.fmean(regret), statistics.fmean(bound)
+                over = int((excess > 0).sum())
+                return Counterexample(game, adversary, *means, name, self.seed, len(excess), over)
+        return None
+
+    def figures(self, table: Table, repeat: int) -> Any:
+        """For each goal: the regret, its bound, and the excess beyond rounding. NaN where none is claimed."""
+        assert table.learner is not None
+        table.start(self.seed, repeat)
+        guarantee = table.learner.running.guarantee()
+        run(table, Progress("", 1).advance)
+        summary = table.board.summary()
+        bound, _, *second = theorems(table, summary)
+        promised = guarantee if table.board.theorems_apply() else None
+        regrets, bounds = np.array([(summary.regret, bound), second, (summary.regret, promised)], float).T
+        slack = rounding(summary.horizon, summary.loss, regrets)
+        return np.column_stack([regrets, bounds, regrets - bounds - slack])
+
+    def shrunk(self, found: Counterexample, longest: int) -> Counterexample:
+        """The horizon feeds tuned rates and bounds, so each step is judged anew in its own, shorter game."""
+        horizons = sorted({round(1.4**k) for k in range(26)})
+        games = [found.game.with_horizon(h) for h in horizons if h < min(found.game.horizon, longest + 1)]
+        found = self.first(case for game in games for case in self.searched(game)) or found
+        game = found.game
+        if game.horizon * game.width > MAX_KEPT:
+            return found
+        rows, numbers, separator = moves_of(
+            play(game, self.learner, found.adversary, seed=self.seed, record=True)
+        )
+        numbers = np.zeros(len(rows)) if numbers is None else numbers
+        edits = min(_MAX_EDITS, _MAX_EDITED // (game.horizon * (game.width + 100))) // found.repeats
+
+        def holds(new_rows: Any, new_numbers: Any) -> bool:
+            nonlocal found, rows, numbers, edits
+            short, edits = game.with_horizon(len(new_rows)), edits - 1
+            smaller = self.judge(short, replay_of(short, new_rows, new_numbers, separator))
+            if smaller:
+                found, rows, numbers = smaller, new_rows, new_numbers
+            return smaller is not None
+
+        if not holds(rows, numbers):
+            return found
+        size = len(rows) // 2
+        while size and edits > 0:
+            start = len(rows) - size
+            while start >= 0 and edits > 0 and size < len(rows):
+                cut = slice(start, start + size)
+                holds(np.delete(rows, cut, axis=0), np.delete(numbers, cut))
+                start -= size
+            size = size // 2 if size != 3 else 2  # swings come in pairs
+        for decimals in range(4):
+            plain = rows.round(decimals) + 0.0, numbers.round(decimals) + 0.0  # no -0.0
+            if self.keeps_margin(*plain, separator) and holds(*plain):
+                break
+        return found
+
+    def keeps_margin(self, points: Any, labels: Any, separator: Any) -> bool:
+        if self.margin is None or separator is None:
+            return True
+        margin = (labels * (points @ separator)).min() / np.linalg.norm(separator)
+        return bool(margin > self.margin and np.linalg.norm(points, axis=1).max() <= 1)

@@ -1,0 +1,121 @@
+"""`olgame attack`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from olgame import plots
+from olgame.attacks import Attack, attack
+from olgame.attacks.sequences import MAX_KEPT
+from olgame.cli import options
+from olgame.errors import BadInput
+from olgame.names import as_player
+from olgame.players import Learner
+from olgame.text import printable
+
+_FACTS = "regret", "standard_error", "method", "exact", "moves", "binary_regret", "bound", "margin", "seed"
+
+
+def command(
+    name: Annotated[str | None, typer.Argument(metavar="LEARNER", help=options.LEARNER_HELP)] = None,
+    learner: Annotated[str | None, typer.Option(help="The same as LEARNER.")] = None,
+    game: options.GameName = None,
+    n: options.Width = None,
+    horizon: options.Horizon = options.DEFAULT_HORIZON,
+    loss: options.LossName = None,
+    sample: options.Sample = False,
+    margin: Annotated[float | None, typer.Option(help="Linear game: what the points keep (0.1).")] = None,
+    budget: Annotated[float | None, typer.Option(help="A multiple of the default effort.")] = None,
+    seed: options.Seed = 0,
+    out: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="Save the sequence as CSV. A folder gets worst.csv and worst.png."),
+    ] = None,
+    plot: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Draw losses, weights and regret: .png, .svg or .pdf.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Find how badly a learner can be beaten, and test its bound."""
+    if (name is None) == (learner is None):
+        raise BadInput("name one learner, as in: olgame attack EWA")
+    player = as_player(name or learner or "", Learner)
+    rules = options.games(game, n, horizon, loss, sample, [player])[0]
+    sequence, picture = _paths(out, plot)
+    if (sequence or picture) and rules.horizon * rules.width > MAX_KEPT:
+        raise BadInput(f"--out and --plot take at most {MAX_KEPT:,} rounds times actions, not {rules!r}")
+
+    found = attack(rules, player, seed=seed, budget=budget, margin=margin)
+    if json:
+        options.print_json(_facts(found))
+    else:
+        print(found)
+    for path, write in (sequence, Attack.save), (picture, _draw):
+        if path is not None:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write(found, path)
+            print(printable(f"Saved {path}"), file=sys.stderr)
+    raise typer.Exit(int(found.broken))
+
+
+def _paths(out: str | None, plot: str | None) -> tuple[Path | None, Path | None]:
+    """Where the sequence and the picture go. Only a file that was named may be replaced."""
+    if "" in (out, plot):
+        raise BadInput("--out and --plot need a path, not an empty text")
+    sequence, picture = (Path(text).expanduser() if text else None for text in (out, plot))
+    if out and sequence and (os.path.isdir(sequence) or out.endswith(("/", os.sep))):
+        sequence, picture = _unused(sequence / "worst.csv"), picture or _unused(sequence / "worst.png")
+    for path in filter(None, (sequence, picture)):
+        _check_writable(path)
+    if picture is not None:
+        from matplotlib.backend_bases import FigureCanvasBase
+
+        if picture.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+            raise BadInput(f"--plot needs a picture's ending, such as .png, .svg or .pdf, not {picture}")
+        if sequence is not None and sequence.resolve() == picture.resolve():
+            raise BadInput(f"--out and --plot both name {picture}")
+    return sequence, picture
+
+
+def _unused(path: Path) -> Path:
+    if os.path.lexists(path):
+        raise BadInput(f"{path} exists; choose another folder, or name the file to replace it")
+    return path
+
+
+def _check_writable(path: Path) -> None:
+    nearest = next(place for place in (path, *path.absolute().parents) if os.path.exists(place))
+    if nearest.is_dir() == (nearest is path):
+        raise BadInput(f"cannot write {path}: {nearest} is {'' if nearest is path else 'not '}a folder")
+    if not os.access(nearest, os.W_OK):
+        raise BadInput(f"cannot write {path}: {nearest} is read-only")
+
+
+def _draw(found: Attack, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 7), layout="constrained")
+    plots.match(found.match, figure.subplots(3, sharex=True), found.bound)
+    figure.savefig(path, dpi=150)
+
+
+def _facts(found: Attack) -> dict[str, Any]:
+    facts: dict[str, Any] = {"game": repr(found.game), "learner": found.learner.label}
+    facts |= {name: getattr(found, name) for name in _FACTS}
+    value, broken = found.minimax, found.counterexample
+    facts["bound_kind"] = found.match.bound_kind
+    facts["minimax"] = None if value is None else {"value": value.value, "exact": value.exact}
+    facts["broken"], facts["counterexample"] = found.broken, None
+    if broken is not None:
+        facts["counterexample"] = vars(broken) | {
+            "game": repr(broken.game),
+            "horizon": broken.game.horizon,
+            "adversary": broken.adversary.label,
+        }
+        if type(broken.adversary).__name__ == "Replay":
+            data = broken.adversary.parameters().items()
+            facts["counterexample"] |= {name: values for name, values in data if values is not None}
+    return facts
