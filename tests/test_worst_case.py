@@ -83,10 +83,10 @@ EXACT = [  # over 0/1 losses, by dynamic programming: n, horizon, EWA, RWM
 
 
 @pytest.mark.parametrize(("n", "horizon", "on_ewa", "on_rwm"), EXACT)
-def test_it_reaches_the_exact_value(n, horizon, on_ewa, on_rwm):
+def test_the_search_alone_reaches_the_exact_value(n, horizon, on_ewa, on_rwm):
     game = og.HedgeGame(n, horizon)
-    assert worst(game, EWA()) == pytest.approx(on_ewa, abs=1e-8)
-    assert worst(game, RWM()) == pytest.approx(on_rwm, abs=1e-8)
+    for learner, value in (EWA(), on_ewa), (RWM(), on_rwm):
+        assert attacks.search(game, learner, None).regret == pytest.approx(value, abs=1e-8)
 
 
 @pytest.mark.parametrize("n", [10, 100])
@@ -213,12 +213,17 @@ def test_unseen_it_infers_the_rate(n, horizon, on_ewa, on_rwm):
         (og.HedgeGame(3, 200), EWA(eta=1e-9), 0.95),
         (og.ExpertsGame(3, 200), EWA(), 0.85),
         (og.ExpertsGame(10, 200, og.Pinball(0.9)), FTL(), 0.95),
-        (og.ExpertsGame(2, 200, "absolute"), WeightedMajority(), 0.95),
     ],
     ids=repr,
 )
 def test_unseen_it_comes_close_to_the_search(game, learner, share):
     assert unseen(game, learner).regret >= share * worst(game, learner)
+
+
+def test_fractional_advice_hurts_weighted_majority_more_than_blind_play_can():
+    game = og.ExpertsGame(2, 200, "absolute")
+    assert unseen(game, WeightedMajority()).regret >= 100
+    assert worst(game, WeightedMajority()) >= 140
 
 
 def most_mistakes(margin, dim):

@@ -25,7 +25,7 @@ class Attack:
     match: Match
     """The replay, with its moves recorded where they fit."""
     regret: float
-    """From replaying the sequence. For a learner that draws, the mean over seeds that the search never saw."""
+    """From replaying the sequence. For a learner that draws, the mean over seeds never searched."""
     standard_error: float | None
     """Of that mean; None where nothing is drawn."""
     method: str

@@ -108,7 +108,7 @@ def _checked_margin(game: Game, margin: Any) -> float | None:
 
 
 def _replayed(game: Game, learner: Learner, finder: Adversary, seed: int) -> tuple[Adversary, Match]:
-    """The finder's moves as a `Replay`, and its match. Against a learner that draws, it must stay adaptive."""
+    """The finder's moves as a `Replay`, and its match. Against a learner that draws, it stays as it is."""
     fits = game.horizon * game.width <= MAX_KEPT
     match = play(game, learner, finder, seed=seed, record=fits)
     if not fits or match.learner_drew:
@@ -120,9 +120,11 @@ def _replayed(game: Game, learner: Learner, finder: Adversary, seed: int) -> tup
 def _measured(match: Match, learner: Learner, adversary: Adversary) -> tuple[float, float | None]:
     if not match.learner_drew:
         return match.regret, None
-    with Progress("Measuring on fresh seeds", FRESH_SEEDS * match.game.horizon) as progress:
-        with Replays(Stage(match.game, learner, progress), adversary, match.seed) as replays:
-            regrets = [replays.replay(repeat) for repeat in range(FRESH_SEEDS)]
+    with (
+        Progress("Measuring on fresh seeds", FRESH_SEEDS * match.game.horizon) as progress,
+        Replays(Stage(match.game, learner, progress), adversary, match.seed) as replays,
+    ):
+        regrets = [replays.replay(repeat) for repeat in range(FRESH_SEEDS)]
     return statistics.fmean(regrets), statistics.stdev(regrets) / math.sqrt(FRESH_SEEDS)
 
 
