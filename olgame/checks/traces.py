@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import numbers
 import pickle
 import random
 from collections.abc import Iterator
@@ -63,3 +64,9 @@ def changed(player: Player, before: dict[str, bytes]) -> tuple[list[str], list[s
     names = [name for name, picture in snapshot(player).items() if picture != before.get(name)]
     generators = [name for name in names if isinstance(values[name], GENERATORS)]
     return generators, [name for name in names if name not in generators]
+
+
+def numbers_among(player: Player, names: list[str]) -> list[str]:
+    """Those of the named shared values that are numbers."""
+    values = shared_values(player)
+    return [name for name in names if isinstance(values.get(name), numbers.Number)]
