@@ -75,7 +75,7 @@ def find_counterexample(
     if not any(overrides(cast, Learner, name) for name in ("guarantee", "bound", "second_goal")):
         return None
     if getattr(game, "sample", False):  # the expected payment is known exactly, so one match can refute it
-        game = dataclasses.replace(game, sample=False)  # type: ignore[call-arg]
+        game = dataclasses.replace(game, sample=False)
     trial = _Trial(learner, margin, seed)
     longest = min(game.horizon, _MAX_ROUNDS, max(1, _MAX_CELLS // game.width))
 
@@ -112,7 +112,7 @@ class _Trial:
                 and name not in ("Replay", "WorstCase", "Minimax")
             ):
                 keeps = self.margin is not None and "margin" in cls.__dataclass_fields__
-                yield cls(**({"margin": self.margin} if keeps else {}))  # type: ignore[arg-type]
+                yield cls(**({"margin": self.margin} if keeps else {}))  # type: ignore[arg-type, misc]
         if game.kind == "linear":
             return
         rng, shape = np.random.default_rng([self.seed, game.horizon]), (game.horizon, game.width)
