@@ -336,3 +336,16 @@ def test_an_autopilot_refuses_what_it_cannot_do():
     env.step([1, 0]), env.step([1, 0])
     with pytest.raises(og.BadInput, match="missed round 2"):
         pilot.act()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "hint"),
+    [
+        ("learner", "EWA", "HedgeNature-v0"),
+        ("discrete", True, "nature's actions"),
+        ("autoreset_mode", "SameStep", "vector_kwargs"),
+    ],
+)
+def test_a_misplaced_argument_is_told_where_it_belongs(name, value, hint):
+    with pytest.raises(og.BadInput, match=f"no argument {name}; .*{hint}"):
+        gym.make("olgame/Hedge-v0", **{name: value})

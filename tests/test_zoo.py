@@ -127,3 +127,43 @@ def test_parallel_errors_change_nothing():
         env.step({})
     with pytest.raises(og.BadInput, match="game must be a game"):
         og.parallel_env("hedge")
+
+
+def test_a_policy_on_autopilot_takes_the_seat_that_it_is_given():
+    game = og.HedgeGame(2, 6)
+    env, policy = og.aec_env(game), og.Policy(lambda observation: np.minimum(observation[-2:] * [1, 0.5], 1))
+    with pytest.raises(og.BadInput, match="either seat; pass agent="):
+        og.Autopilot(policy, env)
+    with pytest.raises(og.BadInput, match="agent must be"):
+        og.Autopilot(policy, env, "nature")
+    with pytest.raises(og.BadInput, match="not an adversary"):
+        og.Autopilot("EWA", env, NATURE)
+    for players in (EWA(), policy), (policy, Greedy()):
+        pilots = {a: og.Autopilot(p, env, a) for a, p in zip(env.possible_agents, players, strict=True)}
+        env.reset(seed=0)
+        assert returns_in_turns(env, pilots)[NATURE] == pytest.approx(og.play(game, *players).regret)
+
+
+def test_an_autopilot_asked_out_of_turn_refuses_and_plays_on_unharmed():
+    game = og.HedgeGame(2, 6)
+    env = og.aec_env(game)
+    pilots = pilots_for(env, EWA(), Greedy())
+    env.reset(seed=0)
+    for _ in range(game.horizon):
+        with pytest.raises(og.BadInput, match="plays nature_0, but it is learner_0's turn"):
+            pilots[NATURE].act()
+        env.step(pilots[LEARNER].act())
+        env.step(pilots[NATURE].act())
+    assert env.infos[NATURE]["regret"] == og.play(game, EWA(), Greedy()).regret
+
+
+@pytest.mark.parametrize(
+    ("game", "actions"),
+    [(og.HedgeGame(2, 3), [[1, 0], [1, 0]]), (og.ExpertsGame(2, 3), [[0, 1, 0], [1], [0, 0, 0]])],
+)
+def test_both_agents_infos_have_the_regret_as_soon_as_a_round_ends(game, actions):
+    env = og.aec_env(game)
+    env.reset(seed=0)
+    for action in actions:
+        env.step(action)
+    assert [info["regret"] for info in env.infos.values()] == [1, 1]

@@ -26,6 +26,14 @@ MAX_CELLS = 10**8  # tables times their width
 DEFAULT_MARGIN = 0.1
 _SIZES = {"n": 2, "dim": 3, "horizon": 100}
 _OPPONENTS = {"adversary": ("Oscillating", "Separable"), "learner": ("EWA", "Perceptron")}
+_BELONGS = {
+    "adversary": "that is the opponent in the learner's seat, such as olgame/Hedge-v0",
+    "learner": "that is the opponent in nature's seat, such as olgame/HedgeNature-v0",
+    "discrete": "that is for nature's actions in the Hedge game",
+    "margin": "that is for nature's actions in the linear game; an opponent has its own, as Separable does",
+    "autoreset_mode": "that is for a native vector environment; Sync and Async take it in vector_kwargs",
+    "max_episode_steps": "set horizon, or use make_vec's vectorization_mode='sync'",
+}
 
 
 def checked_margin(margin: Any) -> float | None:
@@ -85,8 +93,9 @@ class Arena:
         options, pool = _options(game, "nature" in seats, given), _pool(game, seats, given)
         reward = given.pop("reward", "regret")
         if given:
-            rules = f"; its rules are those of {game!r}"
-            raise BadInput(f"this environment takes no argument {', '.join(given)}{rules}")
+            name = next(iter(given))
+            hint = _BELONGS.get(name, f"its rules are those of {game!r}")
+            raise BadInput(f"this environment takes no argument {name}; {hint}")
         if reward not in ("regret", "loss"):
             raise BadInput(f"reward must be 'regret' or 'loss', not {reward!r}")
         if render_mode not in (None, *RENDER_MODES):

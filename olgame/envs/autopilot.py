@@ -5,10 +5,23 @@ from typing import Any
 import numpy as np
 
 from olgame.envs.arena import Arena
+from olgame.envs.zoo import LEARNER, NATURE, GameAECEnv
 from olgame.errors import BadInput
 from olgame.names import as_player
 from olgame.players import Adversary, Learner, live
 from olgame.players.occupant import cast_for
+
+
+def _agent_for(player: Any, arena: Arena, agent: str | None) -> str:
+    if agent in (LEARNER, NATURE):
+        return agent
+    if agent is not None:
+        raise BadInput(f"agent must be {LEARNER!r} or {NATURE!r}, not {agent!r}")
+    if not (isinstance(player, Learner) and isinstance(player, Adversary)):
+        return LEARNER if isinstance(player, Learner) else NATURE
+    if len(arena.seats) == 2:
+        raise BadInput(f"{player.label} can take either seat; pass agent={LEARNER!r} or agent={NATURE!r}")
+    return LEARNER if "learner" in arena.seats else NATURE
 
 
 class Autopilot:
@@ -16,6 +29,7 @@ class Autopilot:
 
     It is told what the seat is shown, in float64, and starts afresh with each episode, with the draws that
     `play` would give it. Its actions are the game's own moves, so wrappers must leave actions alone.
+    In PettingZoo, `agent` names the seat of a player that can take either, such as a `Policy`.
 
     >>> import gymnasium as gym
     >>> env = gym.make("olgame/Hedge-v0", horizon=1000, adversary="Oscillating")
@@ -24,13 +38,13 @@ class Autopilot:
     -2.326994
     """
 
-    def __init__(self, player: Any, env: Any) -> None:
+    def __init__(self, player: Any, env: Any, agent: str | None = None) -> None:
         self.player, arena = as_player(player), getattr(env.unwrapped, "arena", None)
         if not isinstance(arena, Arena) or arena.count != 1:
             raise BadInput(f"an Autopilot needs a single olgame environment, not {env}")
-        self._learns = isinstance(self.player, Learner) and (
-            "learner" in arena.seats or not isinstance(self.player, Adversary)
-        )
+        self._agent = _agent_for(self.player, arena, agent)
+        self._learns = self._agent == LEARNER
+        self._aec = env.unwrapped if isinstance(env.unwrapped, GameAECEnv) else None
         seat = "learner" if self._learns else "nature"
         cast_for(arena.game, self.player, Learner if self._learns else Adversary)
         if seat not in arena.seats:
@@ -49,6 +63,9 @@ class Autopilot:
             raise arena.not_playing()
         if arena.fleet.over.item():
             return None
+        # Out of turn it would answer the last round's move, and be held to that answer.
+        if self._aec is not None and (mover := self._aec.agent_selection) != self._agent:
+            raise BadInput(f"{self.player.label} plays {self._agent}, but it is {mover}'s turn")
         if self._episode != arena.episodes:
             self._begin()
         board, shown = arena.table().board, self._sheet.info()

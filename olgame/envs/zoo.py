@@ -88,7 +88,10 @@ class GameAECEnv(_TwoSeats, AECEnv[str, Any, Any]):
             self.terminations = dict.fromkeys(AGENTS, True)
             self.infos = {name: self._info(name, ended) for name in AGENTS}
         else:
-            self.infos[following] = self._info(following)
+            self.infos[following] = info = self._info(following)
+            if agent == NATURE:  # a round may have ended, which changes the other's regret too
+                other = NATURE if following == LEARNER else LEARNER
+                self.infos[other] = self.infos[other] | {"regret": info["regret"]}
 
 
 class GameParallelEnv(_TwoSeats, ParallelEnv[str, Any, Any]):
