@@ -138,7 +138,8 @@ class Quitter(og.HedgeAdversary):
 def test_a_players_error_names_it_and_the_round(quitter):
     with pytest.raises(KeyError, match="no more") as caught:
         og.play(GAME, EWA(), quitter())
-    assert caught.value.__notes__ == ["raised by Quitter in round 3"]
+    advice = "; remove @compiled to see the line" * og.players.base.is_compiled(quitter)
+    assert caught.value.__notes__ == [f"raised by Quitter in round 3{advice}"]
 
 
 def test_ctrl_c_stops_a_long_compiled_match():
