@@ -13,7 +13,8 @@ from olgame.players import Adversary
 _RUNS = 12
 _LEAST_STEPS = 4  # in a run; with fewer, a polish is not worth its memory
 _COMPILED_WORK = 1.5e8  # rounds times their cost, in actions: about 0.3 s
-_PLAIN_ROUNDS = 40_000
+_PLAIN_WORK = 1.3e6
+_POLICY_WORK = 4e5  # a round of a neural network is dearer still
 _SLICES = 10  # of the default work, between which Ctrl-C is answered
 
 
@@ -25,8 +26,9 @@ class _Draft(NamedTuple):
 
 
 def _most_steps(stage: Stage) -> float:
-    rounds = _COMPILED_WORK / (stage.game.width + 30)
-    return min(rounds, rounds if stage.is_compiled else _PLAIN_ROUNDS) / stage.rounds_a_trial
+    in_python = _POLICY_WORK if hasattr(stage.learner, "deterministic") else _PLAIN_WORK
+    work = _COMPILED_WORK if stage.is_compiled else in_python
+    return work / (stage.game.width + 30) / stage.rounds_a_trial
 
 
 def polish_steps(stage: Stage, budget: float) -> int:

@@ -67,7 +67,9 @@ class Replays:
         self.seed, self.repeats = seed, repeats
         self.table = Table(stage.game, stage.learner, adversary)
         self.table.board.nature.name = "the search"
-        stage.is_compiled &= self.table.learner is not None and self.table.learner.is_compiled
+        natures = self.table.board.nature.family
+        others = [seat for seat in self.table.board.seats() if seat not in natures]  # a loss has a seat too
+        stage.is_compiled = not any("callback" in vars(seat) for seat in others)
 
     def __enter__(self) -> Self:
         return self

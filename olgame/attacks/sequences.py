@@ -25,5 +25,5 @@ def moves_of(match: Match) -> tuple[Any, Any, Any]:
 
 def natures_moves(game: Game, moves: dict[str, Any]) -> tuple[Any, Any]:
     """Of the recorded moves, nature's rows, and its outcomes or labels if the game has them."""
-    names = _NATURES_MOVES.get(game.kind, ("losses",))
-    return moves[names[0]], moves[names[1]] if names[1:] else None
+    rows, *numbers = _NATURES_MOVES.get(game.kind, ("losses",))
+    return moves[rows], moves[numbers[0]] if numbers else None
