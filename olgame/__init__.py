@@ -22,7 +22,7 @@ from olgame.players import (
     compiled,
     state,
 )
-from olgame.tournaments import Results, tournament
+from olgame.tournaments import Results, load, sweep, tournament
 
 __all__ = [
     "Adversary",
@@ -60,10 +60,12 @@ __all__ = [
     "attack",
     "check",
     "compiled",
+    "load",
     "minimax_value",
     "numerics",
     "parallel_env",
     "play",
     "state",
+    "sweep",
     "tournament",
 ]

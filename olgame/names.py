@@ -139,4 +139,7 @@ def _file(given: Path) -> ModuleType:
         del sys.modules[name]
         error.add_note(f"raised while reading {given}")
         raise
+    import cloudpickle
+
+    cloudpickle.register_pickle_by_value(module)  # a worker could not import it
     return module

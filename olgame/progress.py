@@ -1,6 +1,7 @@
 """Shows long work on standard error: a bar in a terminal or notebook, and now and then a line in a log."""
 
 import contextlib
+import contextvars
 import sys
 import threading
 import time
@@ -12,6 +13,7 @@ from olgame import native
 BAR_AFTER = 1.0  # seconds
 LINE_EVERY = 20.0
 _drawing = threading.Lock()
+_stop: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar("stop", default=None)
 
 
 def _interactive() -> bool:
@@ -42,8 +44,15 @@ class Progress:
     def __exit__(self, *error: object) -> None:
         self._exit.close()
 
+    @staticmethod
+    def stop_when(event: threading.Event) -> None:
+        """Pass Ctrl-C on to this thread: once the event is set, its next `advance` raises."""
+        _stop.set(event)
+
     def advance(self, amount: float) -> None:
         self.done += amount
+        if (stop := _stop.get()) is not None and stop.is_set():
+            raise KeyboardInterrupt
         shown = Progress._shown
         if shown is not None and time.monotonic() > shown._due:
             # Until the outer work has begun to move, as while an adversary prepares, show the inner.

@@ -17,9 +17,8 @@ from olgame.players import Adversary, Learner, Player
 from olgame.players.occupant import cast_for
 from olgame.players.table import Table
 from olgame.progress import Progress
-from olgame.tournaments.batches import play_batch
+from olgame.tournaments import tournament
 from olgame.tournaments.pairings import Pairing, pair_up
-from olgame.tournaments.results import Results
 
 COMPILE, ERROR, MOVE = "compile error", "exception", "illegal move"
 RANDOMNESS, STATE, BOUND = "randomness outside self.rng", "state survives a match", "bound fails"
@@ -123,8 +122,7 @@ def _first_difference(a: Table, b: Table) -> int | None:
 def _bounded(pairing: Pairing) -> dict[str, str]:
     learner = pairing.learner
     sure = learner.bound_kind == "always" and not getattr(pairing.game, "sample", False)
-    matches = play_batch(pairing, 0, range(3 if sure else 5 * MIN_REPEATS), Progress("", 1).advance)
-    results = Results(matches, {pairing.labels[1]: learner.risk})
+    results = tournament(*pairing[:3], repeats=3 if sure else 5 * MIN_REPEATS, jobs=1)
     for error in results.failures["error"][:1]:
         return {ERROR: error}
     for row in results.broken.iter_rows(named=True):

@@ -56,7 +56,7 @@ class Board(Record):
     def keep_curve(self, points: int = CURVE_POINTS) -> None:
         horizon = self.game.horizon
         count = min(points, horizon)
-        self.marks = np.append(np.arange(1, count + 1) * horizon // count, -1)
+        self.marks = np.append(np.arange(1, count + 1) * horizon // max(count, 1), -1)
         self.curve = np.zeros(count)
 
     def keep_moves(self, tables: int = 2) -> None:

@@ -7,8 +7,9 @@ to code that was compiled separately, or to plain Python (`Entry`, `call_at`, `c
 
 from olgame.native import kinds
 from olgame.native.calls import Entry, MethodPointer, call_at, call_python, float_at
-from olgame.native.compiler import HELPERS, Function, function, when_compiling
+from olgame.native.compiler import HELPERS, Function, function, processor, warm_up, when_compiling
 from olgame.native.digest import digest
+from olgame.native.fingerprints import fingerprint
 from olgame.native.generators import Stream, has_drawn, new_generator, reseed
 from olgame.native.moves import NOT_NUMBERS, in_compiled_code, lend, number, pair, remember, take
 from olgame.native.records import Record, exported, record_class
@@ -29,6 +30,7 @@ __all__ = [
     "clear",
     "digest",
     "exported",
+    "fingerprint",
     "float_at",
     "function",
     "has_drawn",
@@ -38,11 +40,13 @@ __all__ = [
     "new_generator",
     "number",
     "pair",
+    "processor",
     "record_at",
     "record_class",
     "remember",
     "reseed",
     "sweep",
     "take",
+    "warm_up",
     "when_compiling",
 ]

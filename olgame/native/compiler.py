@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any, ClassVar, TypeVar, cast
 
+import llvmlite.binding
 from numba import njit, types
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.dispatcher import Dispatcher
 from numba.core.ir_utils import build_definitions
+from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
 from numba.core.untyped_passes import IRProcessing
 from numba.extending import typeof_impl
@@ -45,6 +47,16 @@ def when_compiling(notice: Notice) -> Iterator[None]:
         yield
     finally:
         _notice.reset(token)
+
+
+def warm_up() -> None:
+    """Have Numba load now what it would load on first use."""
+    cpu_target.target_context.refresh()
+
+
+def processor() -> str:
+    """The type of processor that code is compiled for."""
+    return str(llvmlite.binding.get_host_cpu_name())
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)

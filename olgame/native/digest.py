@@ -43,7 +43,7 @@ def is_library(value: Any) -> bool:
 
 def digest(*values: Any, owner: type | None = None) -> Digest:
     """Hash the values, and the members of `owner` that their code names."""
-    walk = _Walk(trust_shipped=True)
+    walk = Walk(trust_shipped=True)
     walk.add(values)
     if owner is not None:
         walk.add_members(owner)
@@ -53,7 +53,7 @@ def digest(*values: Any, owner: type | None = None) -> Digest:
 @functools.cache
 def _shipped(value: Any) -> Digest:
     """olgame's own code does not change while it runs, so it is read once."""
-    walk = _Walk(trust_shipped=False)
+    walk = Walk(trust_shipped=False)
     walk.add(value)
     return walk.result()
 
@@ -69,7 +69,7 @@ def _overloads(function: FunctionType) -> list[Any]:
     return [getattr(template, "_overload_func", None) for template in templates]
 
 
-class _Walk:
+class Walk:
     def __init__(self, trust_shipped: bool) -> None:
         self.trust_shipped = trust_shipped
         self.hash = hashlib.blake2b(digest_size=16)
@@ -89,7 +89,9 @@ class _Walk:
             self.write(type(value).__name__, value)
         elif isinstance(value, np.ndarray):
             self.write(value.dtype, value.shape, value.strides)
-            self.hash.update(value.tobytes())
+            self.hash.update(
+                value.data if value.flags.c_contiguous and value.dtype.kind in "fiub" else value.tobytes()
+            )
         elif isinstance(value, tuple | list):
             self.write(type(value).__name__, getattr(value, "_fields", None), len(value))
             for item in value:
@@ -116,11 +118,19 @@ class _Walk:
         elif callable(value) and hasattr(value, "_dispatcher"):  # a `numba.vectorize` function
             self.add(value._dispatcher)
         else:
-            self.write(type(value).__name__, getattr(value, "__name__", None), getattr(value, "name", None))
+            self.add_other(value, names)
+
+    def add_other(self, value: Any, names: Iterable[str]) -> None:
+        """What compiled code cannot look inside."""
+        self.write(type(value).__name__, *(str(getattr(value, name, "")) for name in ("__name__", "name")))
+
+    def is_foreign(self, value: Any) -> bool:
+        """Whether its name says enough."""
+        return is_library(value)
 
     def add_module(self, module: ModuleType, names: Iterable[str]) -> None:
         self.write(module.__name__)
-        if is_library(module) or id(module) in self.seen:
+        if self.is_foreign(module) or id(module) in self.seen:
             return
         self.seen[id(module)] = 0
         for name in names:
@@ -131,7 +141,7 @@ class _Walk:
 
     def add_definition(self, value: FunctionType | type) -> None:
         self.write(value.__module__, value.__qualname__, self.seen.get(id(value)))
-        if is_library(value) or id(value) in self.seen:
+        if self.is_foreign(value) or id(value) in self.seen:
             return
         self.seen[id(value)] = len(self.seen)
         if self.trust_shipped and package_of(value) == "olgame" and "<locals>" not in value.__qualname__:

@@ -53,6 +53,10 @@ class Table:
         """Whether `start` has more to do than the board's own."""
         return bool(self._prepares)
 
+    def has_drawn(self) -> bool:
+        """Whether this match, so far, could have gone otherwise with another seed."""
+        return bool(self._prepares) or self.board.anyone_drew()
+
     def start(self, seed: int, repeat: int) -> None:
         """Begin a match. Its draws depend on the seed and the repeat alone."""
         try:

@@ -1,77 +1,78 @@
-"""Plays the repeats of one pairing, and turns them into rows."""
+"""Plays some repeats of one pairing, wherever it is sent."""
 
+import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
+from olgame.catalogue import is_built_in
 from olgame.engine import run
 from olgame.engine.match import theorems
 from olgame.errors import CompileError, describe
 from olgame.players.table import Table
+from olgame.tournaments import rows as columns
 from olgame.tournaments.pairings import Pairing
 
-if TYPE_CHECKING:
-    import polars as pl
 
-_PLAYED = {
-    "repeat": "Int64",
-    "regret": "Float64",
-    "loss": "Float64",
-    "bound": "Float64",
-    "bound_kind": "String",
-    "mixture_regret": "Float64",
-    "mixture_bound": "Float64",
-    "mistakes": "Int64",
-    "updates": "Int64",
-    "compiled": "Boolean",
-    "error": "String",
-}
+class Batch(NamedTuple):
+    """The first of the repeats asked for, as many as there was time to play."""
+
+    rows: list[tuple[Any, ...]]
+    curves: dict[int, Any]
+    set_up: float  # seconds that another batch would spend again
+    pace: float  # seconds a match
+    alike: bool = False  # every other repeat would give the same row
+    interrupted: bool = False
 
 
 def play_batch(
-    pairing: Pairing, seed: int, repeats: Sequence[int], advance: Callable[[int], None]
-) -> "pl.DataFrame":
-    """A row for each repeat. A match that fails has its error in its row, and costs no other match."""
+    pairing: Pairing,
+    seed: int,
+    repeats: Sequence[int],
+    seconds: float,
+    advance: Callable[[int], None],
+    watch: Callable[[int | None], None] | None = None,
+) -> Batch:
+    """A match that fails has its error in its row. `watch` is told each repeat as it begins, and then None."""
     rows: list[tuple[Any, ...]] = []
-    table = None
-    for repeat in repeats:
-        try:
-            table = table or Table(pairing.game, pairing.learner, pairing.adversary)
-            table.start(seed, repeat)
-            run(table, advance)
-            summary = table.board.summary()
-            figures = (
-                summary.regret,
-                summary.loss,
-                *theorems(table, summary),
-                summary.mistakes,
-                summary.updates,
-            )
-            rows.append((repeat, *figures, table.is_compiled, None))
-        except CompileError as error:  # it would fail the same way again, and slowly
-            rows += [_failure(later, describe(error)) for later in repeats[len(rows) :]]
-            break
-        except (Exception, SystemExit) as error:
-            rows.append(_failure(repeat, describe(error)))
+    curves: dict[int, Any] = {}
+    table, alike, interrupted = None, False, False
+    began = ready = time.perf_counter()
+    try:
+        for repeat in repeats:
+            try:
+                if watch:
+                    watch(repeat)
+                table = table or Table(pairing.game, pairing.learner, pairing.adversary)
+                if repeat < columns.CURVE_REPEATS or not rows or table.board.marked:
+                    table.board.keep_curve(columns.CURVE_POINTS * (repeat < columns.CURVE_REPEATS))
+                table.start(seed, repeat)
+                if not rows and not table.needs_python_to_start:
+                    ready = time.perf_counter()
+                run(table, advance)
+                summary = table.board.summary()
+                figures = summary.regret, summary.loss, *theorems(table, summary)
+                compiled = rows[0][-2] if rows and rows[0][-2] else table.is_compiled
+                rows.append((repeat, *figures, summary.mistakes, summary.updates, compiled, None))
+                if repeat < columns.CURVE_REPEATS:
+                    curves[repeat] = table.board.curve.tolist()
+                alike = len(rows) == 1 and may_be_played_once(pairing) and not table.has_drawn()
+            except (Exception, SystemExit) as error:
+                rows.append(columns.failure(repeat, describe(error)))
+                alike = isinstance(error, CompileError) and len(rows) == 1
+            if alike or time.perf_counter() - ready > seconds:
+                break
+    except KeyboardInterrupt:  # the finished matches are still to be kept
+        interrupted = True
+    finally:
+        if watch:
+            watch(None)
     if table is not None:
         table.close()
-    return _frame(pairing, seed, rows)
-
-
-def _failure(repeat: int, error: str) -> tuple[Any, ...]:
-    return repeat, *[None] * (len(_PLAYED) - 2), error
-
-
-def _frame(pairing: Pairing, seed: int, rows: list[tuple[Any, ...]]) -> "pl.DataFrame":
-    import polars as pl
-
-    game, learner, adversary = (pl.lit(label) for label in pairing.labels)
-    played = pl.DataFrame(rows, {name: getattr(pl, kind) for name, kind in _PLAYED.items()}, orient="row")
-    numbers = {"n": pairing.game.width, "horizon": pairing.game.horizon}
-    return played.select(
-        game.alias("game"),
-        *(pl.lit(value, pl.Int64).alias(name) for name, value in numbers.items()),
-        learner.alias("learner"),
-        adversary.alias("adversary"),
-        pl.lit(seed, pl.Int64).alias("seed"),
-        pl.all(),
+    return Batch(
+        rows, curves, ready - began, (time.perf_counter() - ready) / max(len(rows), 1), alike, interrupted
     )
+
+
+def may_be_played_once(pairing: Pairing) -> bool:
+    """Only olgame's own code is known to have no randomness but the match's."""
+    return all(is_built_in(part) for part in (pairing.game, pairing.learner, pairing.adversary))

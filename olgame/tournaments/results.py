@@ -1,7 +1,7 @@
 """What a tournament returns."""
 
 import functools
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from olgame.tournaments import standings, statistics
 
@@ -12,8 +12,13 @@ if TYPE_CHECKING:
 class Results:
     """`frame` has one row for each pairing and repeat. Printing it gives the regret table."""
 
-    def __init__(self, frame: "pl.DataFrame", risks: dict[str, float]) -> None:
-        self.frame, self._risks = frame, risks
+    def __init__(self, matches: "pl.DataFrame", provenance: dict[str, Any] | None = None) -> None:
+        self.frame = matches.drop("curve")
+        self.provenance = provenance or {}
+        """The machines, games, learners and adversaries behind the matches, with users' source code."""
+        keys = "game", "horizon", "learner", "adversary", "seed", "repeat"
+        self.curves = matches.select(*keys, "curve").drop_nulls("curve")
+        """The first 100 repeats' regret after each round, or after 100 evenly spaced ones."""
 
     def __repr__(self) -> str:
         return standings.as_text(self.pairs, self.failures)
@@ -21,7 +26,7 @@ class Results:
     @functools.cached_property
     def pairs(self) -> "pl.DataFrame":
         """One row for each pairing: mean regret with its 95% interval, the bound, and whether it broke."""
-        return statistics.summarise(self.frame, self._risks)
+        return statistics.summarise(self.frame)
 
     @property
     def broken(self) -> "pl.DataFrame":

@@ -1,28 +1,173 @@
-"""Runs a tournament."""
+"""Runs a tournament, and loads a stored one."""
 
-from typing import Any
+import numbers
+import os
+import sys
+from typing import TYPE_CHECKING, Any
 
-from olgame.games import Game
+import numpy as np
+
+from olgame.errors import BadInput
 from olgame.games.base import whole_number
 from olgame.players.table import checked_seed
 from olgame.progress import Progress
-from olgame.tournaments.batches import play_batch
+from olgame.text import printable
+from olgame.tournaments import provenance, rows
 from olgame.tournaments.pairings import pair_up
 from olgame.tournaments.results import Results
+from olgame.tournaments.schedule import Job, Schedule
+from olgame.tournaments.store import IDS, KEY, Store, merged
+from olgame.tournaments.workers import Workers
+
+if TYPE_CHECKING:
+    import polars as pl
 
 MAX_MATCHES = 10**8
+MAX_JOBS = 1024
+_SIDES = "game", "learner", "adversary"
 
 
-def tournament(game: Game, learners: Any, adversaries: Any, *, repeats: int = 1, seed: int = 0) -> Results:
-    """Play every learner against every adversary. A player is an object or a name.
+def tournament(
+    game: Any,
+    learners: Any,
+    adversaries: Any,
+    *,
+    repeats: int = 1,
+    seed: int = 0,
+    jobs: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    executor: Any = None,
+    timeout: float | None = None,
+) -> Results:
+    """Play every learner against every adversary, in one game or a list of them.
 
-    Every pairing meets the same draws in the same repeat, and `play` reproduces any row. A player that
-    raises costs only its own matches, which keep the error in place of a regret.
+    Every pairing meets the same draws in the same repeat, wherever it runs, and `play` reproduces any row.
+    A player that fails costs only its own matches, which keep the error in place of a regret.
+
+    Parameters
+    ----------
+    learners, adversaries
+        Players or their names. Lists may nest, as those of `sweep` do.
+    jobs
+        How many matches run at once: by default one for each core. With 1, they run in this process.
+    out
+        A folder that stores matches as they finish. Those that it already holds are not played again.
+    executor
+        Any `concurrent.futures.Executor`, or a Dask client, to play on instead.
+    timeout
+        The seconds that one match may take, compiling aside.
     """
     import polars as pl
 
     pairings, seed = pair_up(game, learners, adversaries), checked_seed("seed", seed)
     repeats = whole_number("repeats", repeats, 1, MAX_MATCHES // len(pairings))
-    with Progress("Playing the tournament", len(pairings) * repeats * game.horizon) as progress:
-        frame = pl.concat([play_batch(p, seed, range(repeats), progress.advance) for p in pairings])
-    return Results(frame, {pairing.labels[1]: pairing.learner.risk for pairing in pairings})
+    workers, executor = Workers(_checked_jobs(jobs), _checked_timeout(timeout, executor)), _checked(executor)
+    work = [Job(pairing, np.arange(repeats)) for pairing in pairings]
+    frames: dict[Job, list[pl.DataFrame]] = {job: [] for job in work}
+    places = {job: place for place, job in enumerate(work)}
+    store = None if out is None else Store(out)
+    ids, notes = _resume(store, frames, seed) if store else ({}, {})
+
+    def keep(job: Job, played: pl.DataFrame) -> None:
+        frames[job].append(matches := rows.labelled(played, job.pairing, seed))
+        if store:
+            known = [pl.lit(value).alias(name) for name, value in zip(IDS, ids[job], strict=True)]
+            place = pl.lit(places[job], pl.Int64).alias("place")  # so that `load` keeps the roster's order
+            store.add(matches.with_columns(*known, place), provenance.describe(job.pairing, ids[job]))
+
+    for job in work:
+        if job.known is not None:
+            keep(job, job.known)
+    rounds = sum(len(job.todo) * job.pairing.game.horizon for job in work)
+    with Progress("Playing the tournament", max(rounds, 1)) as progress:
+        try:
+            Schedule(seed, workers, executor, progress).run(
+                work, keep, store.write if store else lambda: None
+            )
+        finally:
+            workers.close()
+            if store:
+                store.write(now=True)
+    frame = pl.concat([pl.concat(parts).sort("repeat") for parts in frames.values()])
+    return Results(frame, merged(notes, *(provenance.describe(pairing) for pairing in pairings)))
+
+
+def _checked_jobs(jobs: Any) -> int:
+    import joblib
+
+    return int(joblib.cpu_count()) if jobs in (None, -1) else whole_number("jobs", jobs, 1, MAX_JOBS)
+
+
+def _checked_timeout(timeout: Any, executor: Any) -> float | None:
+    if timeout is not None and not (isinstance(timeout, numbers.Real) and timeout > 0):  # type: ignore[operator]
+        raise BadInput(f"timeout must be a number of seconds above 0, not {timeout!r}")
+    if timeout is not None and executor is not None:
+        raise BadInput(
+            "a timeout needs olgame's own processes, since an executor's cannot be stopped; drop one"
+        )
+    return None if timeout is None else float(timeout)
+
+
+def _checked(executor: Any) -> Any:
+    if hasattr(executor, "get_executor"):  # a Dask client
+        return executor.get_executor(pure=False)
+    if executor is not None and not hasattr(executor, "submit"):
+        raise BadInput(f"executor must be a concurrent.futures.Executor or a Dask client, not {executor!r}")
+    return executor
+
+
+def _resume(store: Store, frames: dict[Job, list[Any]], seed: int) -> tuple[dict[Job, Any], dict[str, Any]]:
+    """Move the stored matches from each job's `todo` to its frames. Returns the jobs' ids, and the machines."""
+    import polars as pl
+
+    store.open()
+    parts = {id(part): part for job in frames for part in job.pairing[:3]}
+    known = {key: provenance.identify(part) for key, part in parts.items()}
+    ids = {job: tuple(known[id(part)] for part in job.pairing[:3]) for job in frames}
+    stored, notes = store.read()
+    if stored is None:
+        return ids, {}
+    _report_changes(stored, [(job.pairing, ids[job]) for job in frames], store)
+    found = stored.filter(pl.col("error").is_null()).partition_by(KEY, as_dict=True)
+    for job, kept in frames.items():
+        if (matches := found.get((*ids[job], *job.pairing.labels, seed))) is not None:
+            kept.append(matches.filter(pl.col("repeat") < len(job.todo)).drop(*IDS, "place"))
+            job.todo = np.setdiff1d(job.todo, kept[0]["repeat"].to_numpy(), assume_unique=True)
+            if len(job.todo) and matches["played_once"][0]:  # more repeats of it need no match
+                played = matches.head(1).select(*rows.PLAYED, "played_once", "curve")
+                job.known, job.todo = rows.spread(played, job.todo), job.todo[:0]
+    return ids, {"machines": notes["machines"]}
+
+
+def _report_changes(stored: "pl.DataFrame", current: Any, store: Store) -> None:
+    for place, side in enumerate(_SIDES):
+        versions = set(stored.select(side, f"{side}_id").unique().iter_rows())
+        new = {(pairing.labels[place], ids[place]) for pairing, ids in current} - versions
+        for label in sorted({label for label, _ in new} & {label for label, _ in versions}):
+            notice = (
+                f"{label} has changed since it was stored in {store.folder}: playing it anew, beside the old"
+            )
+            print(printable(notice), file=sys.stderr)
+
+
+def load(folder: str | os.PathLike[str]) -> Results:
+    """Every match that tournaments have stored in a folder.
+
+    Where a game or player changed between runs, the last version stored keeps the label, and earlier ones
+    get their id added to it.
+    """
+    import polars as pl
+
+    frame, notes = Store(folder).read()
+    if frame is None:
+        raise BadInput(f"{folder} holds no stored matches; write some with tournament(..., out=) or --out")
+    for side in _SIDES:
+        label, version = pl.col(side), pl.col(f"{side}_id")
+        frame = frame.with_columns(
+            pl.when(version == version.last().over(side))
+            .then(label)
+            .otherwise(label + " @" + version.str.head(6))
+        )
+    order = [key for side in _SIDES for key in (pl.col("place").min().over(side), side)]
+    frame = frame.sort(*order, "seed", "repeat")
+    return Results(frame.drop("place", *IDS), notes)

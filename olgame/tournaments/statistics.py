@@ -35,16 +35,16 @@ def interval(values: Vector) -> tuple[float | None, float | None]:
     return float(mean + stretch * low), float(mean + stretch * high)
 
 
-def summarise(frame: "pl.DataFrame", risks: dict[str, float]) -> "pl.DataFrame":
+def summarise(frame: "pl.DataFrame") -> "pl.DataFrame":
     import polars as pl
 
-    rows = [_summary(matches, risks) for matches in frame.partition_by(PAIR, maintain_order=True)]
+    rows = [_summary(matches) for matches in frame.partition_by(PAIR, maintain_order=True)]
     floats = "regret", "low", "high", "bound", "mixture_regret", "mixture_bound"
     kinds = dict.fromkeys(floats, pl.Float64()) | dict.fromkeys(("bound_kind", "evidence"), pl.String())
     return pl.DataFrame(rows, schema_overrides=kinds)
 
 
-def _summary(matches: "pl.DataFrame", risks: dict[str, float]) -> dict[str, Any]:
+def _summary(matches: "pl.DataFrame") -> dict[str, Any]:
     row = {name: matches[name][0] for name in ("game", "n", "horizon", "learner", "adversary")}
     played = matches.filter(matches["error"].is_null())
     # The matches that survived are no fair sample, so a pairing with a failure has no mean.
@@ -52,9 +52,12 @@ def _summary(matches: "pl.DataFrame", risks: dict[str, float]) -> dict[str, Any]
     low, high = interval(whole["regret"].to_numpy())
     kind = played["bound_kind"].drop_nulls().first()
     judged = played if kind == "always" else whole
-    evidence = [_evidence(judged, goal, str(kind), risks[row["learner"]]) for goal in ("", "mixture_")]
+    evidence = [
+        _evidence(judged, goal, str(kind), played["risk"].drop_nulls().first()) for goal in ("", "mixture_")
+    ]
     return row | {
         "repeats": len(matches),
+        "played_once": matches["played_once"].all(),
         "failed": len(matches) - len(played),
         "regret": whole["regret"].mean(),
         "low": low,
@@ -68,7 +71,7 @@ def _summary(matches: "pl.DataFrame", risks: dict[str, float]) -> dict[str, Any]
     }
 
 
-def _evidence(matches: "pl.DataFrame", goal: str, kind: str, risk: float) -> str | None:
+def _evidence(matches: "pl.DataFrame", goal: str, kind: str, risk: Any) -> str | None:
     """How the bound on one goal failed, or None if it held."""
     bounded = matches.filter(matches[f"{goal}bound"].is_not_null())
     if kind != "always" and len(bounded) < len(matches):  # as above: a part of the repeats is no fair sample

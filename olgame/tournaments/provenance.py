@@ -1,0 +1,57 @@
+"""What a match was played with: enough to know it again, and to play it again."""
+
+import contextlib
+import functools
+import importlib.metadata
+import inspect
+import platform
+from typing import Any
+
+from olgame import native
+from olgame.catalogue import is_built_in
+from olgame.engine import match
+from olgame.games import Game
+from olgame.tournaments.pairings import Pairing
+
+
+def identify(part: Any) -> str:
+    """An id for a game or a player, which changes with its parameters, its data and all the code it reaches."""
+    rules = (part.board, match.theorems) if isinstance(part, Game) else ()
+    return native.fingerprint(part, *rules)[:16]
+
+
+def describe(pairing: Pairing, ids: tuple[str, ...] | None = None) -> dict[str, Any]:
+    """The machine, and the game and players by id (or by label, where ids were not needed)."""
+    parts = {"machines": {" ".join(machine().values()): machine()}}
+    for name, part, label, key in zip(
+        ("games", "learners", "adversaries"), pairing[:3], pairing.labels, ids or pairing.labels, strict=True
+    ):
+        parts[name] = {
+            f"{key} {label}" if ids else label: {"label": label, "repr": repr(part), "source": _source(part)}
+        }
+    return parts
+
+
+def _source(part: Any) -> str | None:
+    """A user's class, or the function that it holds, where Python can still find the text."""
+    if is_built_in(part):
+        return None
+    shipped = type(part).__module__.startswith("olgame.")
+    return _text(getattr(part, "function", None) or getattr(part, "loss", None) if shipped else type(part))
+
+
+@functools.lru_cache(maxsize=256)
+def _text(definition: Any) -> str | None:
+    with contextlib.suppress(OSError, TypeError):
+        return inspect.getsource(definition)
+    return None
+
+
+@functools.cache
+def machine() -> dict[str, str]:
+    versions = {name: importlib.metadata.version(name) for name in ("olgame", "numpy", "numba")}
+    return versions | {
+        "python": platform.python_version(),
+        "system": platform.platform(),
+        "cpu": native.processor(),
+    }

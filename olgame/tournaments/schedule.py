@@ -1,0 +1,220 @@
+"""Cuts each pairing's repeats into batches, sends them where they run best, and gathers the rows."""
+
+import collections
+import functools
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from olgame.arrays import Indices
+from olgame.errors import BadInput, describe
+from olgame.games import Game, Loss
+from olgame.players import Player, is_compiled
+from olgame.players.table import Table
+from olgame.progress import Progress
+from olgame.tournaments import rows
+from olgame.tournaments.batches import Batch, may_be_played_once, play_batch
+from olgame.tournaments.pairings import Pairing
+from olgame.tournaments.workers import Lost, Workers, play_parcel
+
+if TYPE_CHECKING:
+    import polars as pl
+
+MAX_LOSSES = 3  # processes that a pairing may lose in a row, before the rest of it is given up
+_FIRST_LOOK = 0.05  # seconds for a pairing's first batch, which measures its pace
+_SHORT = 3e-4  # seconds: a shorter match is mostly Python, so threads cannot share the work
+_WORTH_A_PROCESS = 4.0  # seconds of such matches
+_MAX_BATCH = 50_000
+_REMOTE_BATCHES = 512  # in flight at once on the user's executor, whose size is unknown
+
+
+@dataclass(eq=False)
+class Job:
+    """A pairing, and the repeats of it that have not been sent anywhere."""
+
+    pairing: Pairing
+    todo: Indices
+    known: "pl.DataFrame | None" = None  # rows that need no match
+    pace: float | None = None
+    set_up: float = 0.0
+    out: int = 0  # batches in flight
+    losses: int = 0
+    alone: bool = False  # its last batch failed on the user's executor, perhaps through another's fault
+
+    @functools.cached_property
+    def parcel(self) -> bytes | Exception:
+        import cloudpickle
+
+        try:
+            return cloudpickle.dumps(self.pairing)
+        except Exception as error:
+            return error
+
+    @functools.cached_property
+    def trusted(self) -> bool:
+        """Whether no Python of the user's runs in its rounds, so that it cannot end the process."""
+        return all(map(_is_native, self.pairing[:3]))
+
+    @functools.cached_property
+    def repeats_differ(self) -> bool:
+        """Whether more repeats can start before the first has ended, since they cannot prove to be alike."""
+        return not may_be_played_once(self.pairing) or _draws_at_once(self.pairing)
+
+
+class Schedule:
+    def __init__(self, seed: int, workers: Workers, executor: Any, progress: Progress) -> None:
+        self.seed, self.workers, self.executor, self.progress = seed, workers, executor, progress
+        self.flights: dict[Future[Batch], tuple[Job, Indices, bool]] = {}
+        self.began = time.monotonic()
+        self.short_work = 0.0
+
+    def run(
+        self, jobs: list[Job], keep: Callable[[Job, "pl.DataFrame"], None], tick: Callable[[], None]
+    ) -> None:
+        """Play them all. `keep` gets the rows as they come, even those finished when Ctrl-C is pressed."""
+        self.keep, self.queue = keep, collections.deque(job for job in jobs if len(job.todo))
+        if self.executor or self.workers.limit:
+            for job in self.queue:
+                if isinstance(job.parcel, Exception):
+                    who = "{1} against {2}".format(*job.pairing.labels)
+                    raise BadInput(f"{who} cannot be sent to another process: {describe(job.parcel)}")
+        try:
+            while self.queue or self.flights:
+                self._send()
+                for future in wait(self.flights, 0.2, FIRST_COMPLETED).done:
+                    if self._receive(future):
+                        raise KeyboardInterrupt
+                self.progress.advance(0)
+                tick()
+        except KeyboardInterrupt:
+            self.workers.close()
+            for future in list(self.flights):
+                if future.done() and not future.cancelled() and not future.exception():
+                    self._receive(future)
+            raise
+        finally:
+            for future in self.flights:
+                future.cancel()
+
+    def _send(self) -> None:
+        room = _REMOTE_BATCHES if self.executor else self.workers.jobs + (self.workers.jobs > 1)
+        waiting: list[Job] = []
+        while self.queue and len(self.flights) < room and not self._one_is_alone():
+            job = self.queue.popleft()
+            if self._must_wait(job):
+                waiting.append(job)
+                continue
+            count, seconds = self._size(job)
+            repeats, job.todo = job.todo[:count], job.todo[count:]
+            job.out += 1
+            future, counts_itself = self._submit(job, repeats.tolist(), seconds)
+            self.flights[future] = job, repeats, counts_itself
+            if len(job.todo):
+                self.queue.append(job)
+        self.queue.extend(waiting)
+
+    def _one_is_alone(self) -> bool:
+        return len(self.flights) == 1 and next(iter(self.flights.values()))[0].alone
+
+    def _must_wait(self, job: Job) -> bool:
+        if job.alone:
+            return bool(self.flights)
+        return job.out > 0 and job.pace is None and (job.losses > 0 or not job.repeats_differ)
+
+    def _size(self, job: Job) -> tuple[int, float]:
+        """Batches are short, since a kill loses them, and grow with the run, so that files stay few."""
+        if job.pace is None:
+            return (
+                1 if job.out or job.losses else min(256, -(-len(job.todo) // self.workers.jobs))
+            ), _FIRST_LOOK
+        seconds = max(min(2.0, (time.monotonic() - self.began) / 50), 0.25, 10 * job.set_up)
+        share = max(len(job.todo) / (2 * self.workers.jobs), 10 * job.set_up / job.pace)  # ends level
+        return math.ceil(min(seconds / job.pace, share, _MAX_BATCH)), 2 * seconds
+
+    def _submit(self, job: Job, repeats: list[int], seconds: float) -> tuple["Future[Batch]", bool]:
+        workers, short = self.workers, job.pace is not None and job.pace < _SHORT
+        if self.executor:
+            try:
+                return self.executor.submit(play_parcel, job.parcel, self.seed, repeats, seconds), False
+            except Exception as error:  # a pool that a player has broken
+                failed: Future[Batch] = Future()
+                failed.set_exception(error)
+                return failed, False
+        apart = workers.jobs > 1 and (not job.trusted or (short and self.short_work > _WORTH_A_PROCESS))
+        if workers.limit or (apart and isinstance(job.parcel, bytes)):
+            return workers.in_process((job.parcel, self.seed, repeats, seconds)), False
+        play = functools.partial(play_batch, job.pairing, self.seed, repeats, seconds, self.progress.advance)
+        return workers.here(play) if workers.jobs == 1 else workers.in_thread(
+            play, short or not job.trusted
+        ), True
+
+    def _receive(self, future: "Future[Batch]") -> bool:
+        """Keep a batch's rows, and queue again what it did not play. Returns whether it was interrupted."""
+        job, repeats, counted = self.flights.pop(future)
+        job.out -= 1
+        was_queued = len(job.todo) > 0
+        try:
+            batch = future.result()
+            job.losses, job.alone = 0 if batch.pace and len(batch.rows) else job.losses, False
+        except (Exception, CancelledError) as error:
+            batch = self._lose(job, repeats, error)
+        played = rows.played_frame(batch.rows, batch.curves, once=batch.alike and batch.rows[0][-1] is None)
+        left = np.setdiff1d(repeats, played["repeat"].to_numpy(), assume_unique=True)
+        job.todo = np.concatenate([left, job.todo]) if len(left) else job.todo
+        if batch.alike:
+            played, job.todo = rows.spread(played, np.append(played["repeat"][0], job.todo)), job.todo[:0]
+        elif batch.pace and batch.rows:
+            if job.pace is None and batch.pace < _SHORT:
+                self.short_work += batch.pace * len(job.todo)
+            # The first batch's set-up includes compiling, which is not spent again.
+            job.set_up = min(batch.set_up, job.set_up if job.pace else 1.0)
+            job.pace = batch.pace
+        if len(job.todo) and not was_queued:
+            self.queue.append(job)
+        elif was_queued and not len(job.todo):
+            self.queue.remove(job)
+        self.progress.advance((len(played) - counted * len(batch.rows)) * job.pairing.game.horizon)
+        if len(played):
+            self.keep(job, played)
+        return batch.interrupted
+
+    def _lose(self, job: Job, repeats: Indices, error: BaseException) -> Batch:
+        """What is known of a batch that never came back. Its other matches are played again."""
+        job.losses += 1
+        if self.executor and not job.alone:
+            job.alone, job.pace = True, None
+            return Batch([], {}, 0.0, 0.0)
+        lost = error.repeat if isinstance(error, Lost) else None
+        reason = str(error) if isinstance(error, Lost) else describe(error)
+        failures = [rows.failure(int(repeats[0]) if lost is None else lost, reason)]
+        if job.losses >= MAX_LOSSES:
+            rest = np.concatenate([repeats[repeats != failures[0][0]], job.todo])
+            failures += [
+                rows.failure(k, f"not played, after {MAX_LOSSES} like this: {reason}") for k in rest.tolist()
+            ]
+            job.todo = job.todo[:0]
+        return Batch(failures, {}, 0.0, 0.0)
+
+
+def _is_native(part: Any) -> bool:
+    if isinstance(part, Player | Game | Loss):
+        own = type(part).__module__.startswith("olgame.") or (isinstance(part, Player) and is_compiled(part))
+        return own and all(map(_is_native, vars(part).values()))
+    return not callable(part) or hasattr(part, "py_func")
+
+
+def _draws_at_once(pairing: Pairing) -> bool:
+    try:
+        table = Table(*pairing[:3])
+        if table.needs_python_to_start:  # a search, which must not be run twice
+            return False
+        table.start(0, 0)
+        table.play(1)
+    except Exception:  # the match itself will report it
+        return False
+    return table.has_drawn()

@@ -1,0 +1,121 @@
+"""A folder of Parquet files, each written once and whole, and never changed.
+
+A file's rows are finished matches. Its metadata has the format's version and what the matches were played with.
+"""
+
+import contextlib
+import io
+import json
+import os
+import time
+import uuid
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from olgame.errors import BadInput, OlgameError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+FORMAT = 1
+IDS = "game_id", "learner_id", "adversary_id"
+KEY = [*IDS, "game", "learner", "adversary", "seed"]  # of a pairing; with the repeat, of a match
+_FILES = "matches-*.parquet"
+_EVERY = 0.2  # seconds between files, at the least
+_STALE = 60.0  # seconds after which a draft is no live run's
+
+
+class Store:
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self._waiting: list[tuple[pl.DataFrame, dict[str, Any]]] = []
+        self._written = 0.0
+
+    def open(self) -> None:
+        """Make the folder, and find out now, not after the first match, if it cannot be written."""
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._draft().touch()
+            self._draft().unlink()
+            for draft in self.folder.glob(".draft-*"):
+                with contextlib.suppress(FileNotFoundError):
+                    if time.time() - draft.stat().st_mtime > _STALE:
+                        draft.unlink()
+        except OSError as error:
+            raise BadInput(f"cannot store matches in {self.folder}: {error.strerror}") from None
+
+    def _draft(self) -> Path:
+        return self.folder / f".draft-{os.getpid()}-{id(self)}"
+
+    def read(self) -> tuple["pl.DataFrame | None", dict[str, Any]]:
+        """Every match, oldest file first, and their provenance. A failure that was played again is dropped."""
+        import polars as pl
+
+        frames, provenance = [], {}
+        for path in sorted(self.folder.glob(_FILES)):
+            try:
+                notes = _notes(path)
+                if notes["format"] > FORMAT:
+                    raise BadInput(f"{path} has format {notes['format']}, which needs a newer olgame")
+                frames.append(pl.read_parquet(path, glob=False))
+            except (pl.exceptions.PolarsError, KeyError, OSError) as error:
+                raise BadInput(
+                    f"{path} is damaged ({error}); move it away, and its matches are played again"
+                ) from None
+            provenance = merged(provenance, notes["provenance"])
+        if not frames:
+            return None, provenance
+        frame = pl.concat(frames)
+        first = pl.struct(*KEY, "repeat")
+        if frame["error"].null_count() < len(frame):
+            played = pl.col("error").is_null()
+            frame = frame.filter(played | (~played.any().over(*KEY, "repeat") & first.is_last_distinct()))
+        return frame.filter(first.is_first_distinct()), provenance
+
+    def add(self, matches: "pl.DataFrame", provenance: dict[str, Any]) -> None:
+        self._waiting.append((matches, provenance))
+        self.write()
+
+    def write(self, now: bool = False) -> None:
+        """Write the matches that wait, unless a file was written just now."""
+        import polars as pl
+
+        if not self._waiting or not (now or time.monotonic() - self._written > _EVERY):
+            return
+        frames, provenances = zip(*self._waiting, strict=True)
+        notes, data = {"format": FORMAT, "provenance": merged(*provenances)}, io.BytesIO()
+        pl.concat(frames).write_parquet(data, metadata={"olgame": json.dumps(notes)})
+        try:
+            with self._draft().open("wb") as file:
+                file.write(data.getbuffer())
+                file.flush()
+                os.fsync(file.fileno())
+            self._draft().rename(
+                self.folder / _FILES.replace("*", f"{time.time_ns()}-{uuid.uuid4().hex[:8]}")
+            )
+        except OSError as error:
+            self._waiting.clear()
+            raise OlgameError(
+                f"cannot write to {self.folder}: {error.strerror}. The matches stored so far are whole; "
+                "make room, and run again to go on from there"
+            ) from None
+        finally:
+            self._draft().unlink(missing_ok=True)
+        self._waiting.clear()
+        self._written = time.monotonic()
+
+
+def _notes(path: Path) -> dict[str, Any]:
+    import polars as pl
+
+    with path.open("rb") as file:
+        return json.loads(pl.read_parquet_metadata(file)["olgame"])
+
+
+def merged(*provenances: dict[str, Any]) -> dict[str, Any]:
+    """Each part of a provenance is a dictionary by id."""
+    whole: dict[str, Any] = {}
+    for provenance in provenances:
+        for part, entries in provenance.items():
+            whole.setdefault(part, {}).update(entries)
+    return whole

@@ -1,0 +1,156 @@
+"""Where batches are played: in this thread, in others, in processes of our own, or on the user's executor."""
+
+import contextlib
+import contextvars
+import math
+import os
+import pickle
+import signal
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from olgame import native
+from olgame.progress import Progress
+from olgame.tournaments.batches import Batch, play_batch
+
+_POLL = 0.02  # seconds
+
+
+class Lost(Exception):
+    """A process was lost in the match `repeat`, or before any, with the batch that it was playing."""
+
+    def __init__(self, repeat: int | None, reason: str) -> None:
+        super().__init__(reason)
+        self.repeat = repeat
+
+
+def play_parcel(
+    parcel: bytes, seed: int, repeats: Sequence[int], seconds: float, pulse: str | None = None
+) -> Batch:
+    """Play a pickled pairing in another process, and keep the file `pulse` saying which match is on."""
+    if pulse is None:
+        return play_batch(pickle.loads(parcel), seed, repeats, seconds, _ignore)
+    beat = np.memmap(pulse, np.float64, "r+").view(np.ndarray)
+
+    def watch(repeat: int | None) -> None:
+        beat[1] = math.inf if repeat is None else time.monotonic()
+        beat[0] = math.nan if repeat is None else repeat
+
+    @contextlib.contextmanager
+    def off_the_clock(name: str) -> Iterator[None]:
+        since, paused, beat[1] = beat[1], time.monotonic(), math.inf
+        try:
+            yield
+        finally:
+            beat[1] = since + time.monotonic() - paused
+
+    with native.when_compiling(off_the_clock):
+        return play_batch(pickle.loads(parcel), seed, repeats, seconds, _ignore, watch)
+
+
+def _ignore(rounds: int) -> None:
+    pass
+
+
+def _become_worker(parent: int) -> None:
+    def follow_parent() -> None:  # a parent that is killed cannot stop its workers
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    Progress.hidden = True
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
+    threading.Thread(target=follow_parent, daemon=True).start()
+    native.warm_up()
+
+
+class _Process:
+    """One worker in a pool of its own, so that its death, or ending it, touches no other match."""
+
+    def __init__(self, folder: str) -> None:
+        self.pulse = str(Path(folder) / f"{id(self)}")
+        self.beat = np.memmap(self.pulse, np.float64, "w+", shape=2)
+        self.pool: Any = None
+
+    def play(self, task: tuple[Any, ...], limit: float | None, stopping: threading.Event) -> Batch:
+        from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+        self.pool = self.pool or ProcessPoolExecutor(1, initializer=_become_worker, initargs=(os.getpid(),))
+        self.beat[:] = math.nan, math.inf
+        future = self.pool.submit(play_parcel, *task, self.pulse)
+        while not wait([future], _POLL).done:
+            repeat, since = self.beat
+            if stopping.is_set():
+                self.end()
+                return Batch([], {}, 0.0, 0.0, interrupted=True)
+            if limit is not None and time.monotonic() - since > limit and repeat == self.beat[0]:
+                self.end()
+                raise Lost(int(repeat), f"the match passed the time limit of {limit:g} s")
+        try:
+            return future.result()
+        except BrokenProcessPool:
+            self.end()
+            lost = None if math.isnan(self.beat[0]) else int(self.beat[0])
+            raise Lost(lost, "the match killed its process, or something else did") from None
+
+    def end(self) -> None:
+        if self.pool is not None:
+            self.pool.shutdown(kill_workers=True)
+            self.pool = None
+
+
+class Workers:
+    """`jobs` threads. Each plays a batch itself, or waits while a process of its own does."""
+
+    def __init__(self, jobs: int, limit: float | None) -> None:
+        self.jobs, self.limit = jobs, limit
+        self.stopping = threading.Event()
+        self._threads = ThreadPoolExecutor(jobs)
+        self._idle: list[_Process] = []
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._python = threading.Lock()
+
+    def here(self, play: Callable[[], Batch]) -> "Future[Batch]":
+        future: Future[Batch] = Future()
+        future.set_result(play())
+        return future
+
+    def in_thread(self, play: Callable[[], Batch], needs_the_gil: bool) -> "Future[Batch]":
+        def work() -> Batch:
+            Progress.stop_when(self.stopping)
+            # Two threads that both want the interpreter are slower than one.
+            with self._python if needs_the_gil else contextlib.nullcontext():
+                return play()
+
+        return self._threads.submit(contextvars.copy_context().run, work)
+
+    def in_process(self, task: tuple[Any, ...]) -> "Future[Batch]":
+        self._folder = self._folder or tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        folder = self._folder.name
+
+        def work() -> Batch:
+            try:
+                process = self._idle.pop()
+            except IndexError:
+                process = _Process(folder)
+            try:
+                return process.play(task, self.limit, self.stopping)
+            finally:
+                self._idle.append(process)
+
+        return self._threads.submit(work)
+
+    def close(self) -> None:
+        self.stopping.set()
+        self._threads.shutdown(cancel_futures=True)
+        for process in self._idle:
+            process.end()
+        if self._folder:
+            self._folder.cleanup()
