@@ -165,8 +165,6 @@ def theorems(table: Table, summary: Summary) -> tuple[float | None, str | None, 
     learner = table.learner.running
     try:
         bound, goal = _as_bound(learner.bound(summary)), learner.second_goal()
-        if bound is not None and (promised := _as_bound(learner.guarantee())) is not None:
-            bound = min(bound, promised)  # both are claims about this match
         second: tuple[float | None, float | None] = (None, None)
         if goal is not None:
             second = summary.regret_to(goal[0]), _as_bound(goal[1])
