@@ -23,8 +23,9 @@ class Minimax(HedgeAdversary):
     Examples
     --------
     >>> import olgame as og
+    >>> from olgame.agents import EWA
     >>> game = og.HedgeGame(n=3, horizon=20)
-    >>> og.play(game, og.agents.EWA(), Minimax()).regret > og.minimax_value(game).value
+    >>> og.play(game, EWA(), Minimax()).regret > og.minimax_value(game).value
     True
     """
 

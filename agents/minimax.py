@@ -23,7 +23,8 @@ class Minimax(HedgeLearner):
     Examples
     --------
     >>> import olgame as og
-    >>> match = og.play(og.HedgeGame(n=2, horizon=100), Minimax(), og.adversaries.Oscillating())
+    >>> from olgame.adversaries import Oscillating
+    >>> match = og.play(og.HedgeGame(n=2, horizon=100), Minimax(), Oscillating())
     >>> round(match.regret, 6), round(match.bound, 6)
     (3.979462, 3.979462)
     """

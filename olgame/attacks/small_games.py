@@ -6,14 +6,14 @@ the same constraint matrix, so its vertices are listed once and no solver is nee
 
 import functools
 import itertools
-import math
 
 import numpy as np
 
 from olgame.arrays import Indices, Matrix, Vector
+from olgame.attacks.states import States
 from olgame.native import function
 
-MAX_HORIZON = {3: 200, 4: 60}  # each takes about a tenth of a second
+MAX_HORIZON = {3: 200, 4: 60}  # every attack prints the value, so solving must be quick
 _TIGHT = 1e-13
 
 
@@ -22,7 +22,7 @@ def _moves(n: int) -> Indices:
 
 
 def _inverses(rows: Matrix, choices: list[tuple[int, ...]]) -> Matrix:
-    """For each independent choice of rows, the map from a right-hand side for all the rows to the solution."""
+    """For each independent choice of rows, the map from all the rows' right-hand side to the solution."""
     picks = np.eye(len(rows))[np.array(choices)]
     picks = picks[abs(np.linalg.det(picks @ rows)) > 0.5]
     return np.linalg.solve(picks @ rows, picks)
@@ -31,9 +31,9 @@ def _inverses(rows: Matrix, choices: list[tuple[int, ...]]) -> Matrix:
 @functools.cache
 def _balanced(n: int) -> Matrix:
     """The extreme distributions over moves that give all actions the same mean loss."""
-    moves = _moves(n)
+    moves = _moves(n)[:-1]
     rows = np.c_[np.ones(len(moves)), moves[:, 1:] - moves[:, :1]]
-    chances = _inverses(rows, list(itertools.combinations(range(len(moves) - 1), n)))[:, 0]
+    chances = _inverses(rows, list(itertools.combinations(range(len(moves)), n)))[:, 0]
     chances = chances[chances.min(axis=1) > -1e-9]
     return chances[np.unique(chances > 1e-9, axis=0, return_index=True)[1]]
 
@@ -54,16 +54,10 @@ def _kept(table: Matrix) -> Matrix:
 
 @function()
 def _rank(low: int, middle: int, high: int, n: int) -> int:
-    """The place of sorted gaps among all of them, by the largest first. Three actions have no `low`."""
+    """`States.index` of sorted gaps, in closed form. Three actions have no `low`."""
     if n == 3:
         return middle + high * (high + 1) // 2
     return low + middle * (middle + 1) // 2 + high * (high + 1) * (high + 2) // 6
-
-
-def _ranks(totals: Indices) -> Indices:
-    ranked = np.sort(totals, axis=-1)
-    gaps = np.moveaxis(ranked - ranked[..., :1], -1, 0)
-    return _rank.py_func(*gaps[-3:], len(gaps))  # type: ignore[attr-defined]
 
 
 @functools.lru_cache(maxsize=8)
@@ -72,17 +66,15 @@ def values(n: int, horizon: int) -> Matrix:
 
     A gap is at most the rounds played, and one past the rounds left counts as equal to them.
     """
-    widest = horizon // 2 + 1
-    falling = itertools.combinations_with_replacement(range(widest, -1, -1), n - 1)
-    gaps = np.array([(0, *reversed(row)) for row in falling])[::-1]
-    after = gaps[None] + _moves(n)[:, None]
-    successors, gains = _ranks(after), _moves(n)[:, :1] - after.min(axis=-1)
-    table = np.zeros((horizon + 1, math.comb(widest + n - 1, n - 1)))
+    states = States(n, horizon // 2 + 1, ordered=True)
+    gains, reach = states.moves[:, 0] - states.rise, states.reach
+    table = np.zeros((horizon + 1, reach[-2]))
     for left in range(1, horizon + 1):
         cap = min(left, horizon - left)
-        count, reach = math.comb(cap + n - 1, n - 1), math.comb(cap + n, n - 1)
-        ahead = table[left - 1, _ranks(np.minimum(gaps[:reach], left - 1))]
-        table[left, :count] = (_balanced(n) @ (gains[:, :count] + ahead[successors[:, :count]])).max(axis=0)
+        count, ahead = reach[cap], table[left - 1]
+        if cap + 1 >= left:
+            ahead = ahead[states.index(np.minimum(states.gaps[: reach[cap + 1]], left - 1))]
+        table[left, :count] = ((gains[:count] + ahead[states.next[:count]]) @ _balanced(n).T).max(axis=1)
     return _kept(table)
 
 
@@ -109,7 +101,7 @@ def cost(weights: Vector, move: int) -> float:
 
 @function()
 def best_weights(table: Matrix, maps: Matrix, left: int, totals: Vector) -> Vector:
-    """Weights that concede nothing to any move: the mean of the corners of all such, which treats ties alike."""
+    """Weights that concede nothing to any move: the mean of their set's corners, so ties stay ties."""
     n = len(totals)
     caps, corner, mean = np.ones(maps.shape[1]), np.zeros(n), np.zeros(n)
     totals = totals - totals.min()
