@@ -47,7 +47,7 @@ def corners(n: int) -> Matrix:
 
 
 def _kept(table: Matrix) -> Matrix:
-    table = np.require(table, requirements="OC")
+    table = np.require(table, requirements=["O", "C"])
     table.flags.writeable = False  # so players share it
     return table
 
