@@ -5,7 +5,7 @@ import pytest
 import olgame as og
 from olgame.adversaries import Bernoulli, Greedy, Oscillating, Uniform, WorstCase
 from olgame.agents import EWA, RWM, DProd, Perceptron
-from olgame.tournaments.statistics import interval
+from olgame.tournaments.bootstrap import interval
 
 GAME = og.HedgeGame(n=3, horizon=50)
 

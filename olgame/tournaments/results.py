@@ -3,7 +3,7 @@
 import functools
 from typing import TYPE_CHECKING, Any
 
-from olgame.tournaments import standings, statistics
+from olgame.tournaments import bootstrap, growth, ranking, standings, statistics
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,6 +27,34 @@ class Results:
     def pairs(self) -> "pl.DataFrame":
         """One row for each pairing: mean regret with its 95% interval, the bound, and whether it broke."""
         return statistics.summarise(self.frame)
+
+    def compare(self, a: Any, b: Any) -> "pl.DataFrame":
+        """Learner `a`'s regret minus `b`'s on the same draws, for each game and adversary, with a 95% interval.
+
+        A learner is a label or a player. `better` names the one with less regret, if the interval excludes 0.
+        """
+        return statistics.compare(self.frame, a, b)
+
+    @functools.cached_property
+    def ranking(self) -> "pl.DataFrame":
+        """For each game, the learners by their largest mean regret over the adversaries. Ties share a rank.
+
+        A learner with a failed or missing pairing comes last, with a null `rank` and the `reason`.
+        """
+        return ranking.rank(self.pairs, self._means)
+
+    @functools.cached_property
+    def growth(self) -> "pl.DataFrame":
+        """The fit regret = `scale` * horizon ** `exponent`, in each `family` of games that differ only in horizon.
+
+        One row for each learner and adversary, and one for the learner's worst case, whose `adversary` is null.
+        `low` and `high` are the exponent's 95% interval. `reason` says why a figure is null.
+        """
+        return growth.fit(self.pairs, self._means)
+
+    @functools.cached_property
+    def _means(self) -> dict[tuple[Any, ...], bootstrap.Mean]:
+        return bootstrap.mean_regrets(self.frame)
 
     @property
     def broken(self) -> "pl.DataFrame":

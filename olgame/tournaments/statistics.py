@@ -2,46 +2,21 @@
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from olgame.arrays import Vector
 from olgame.engine.verdicts import broken_over_repeats, rounding
+from olgame.errors import BadInput
+from olgame.tournaments.bootstrap import PAIR, interval
 
 if TYPE_CHECKING:
     import polars as pl
-
-PAIR = ["game", "learner", "adversary"]
-_RESAMPLES = 1999
-_MAX_UNITS = 1000
-
-
-def interval(values: Vector) -> tuple[float | None, float | None]:
-    """A 95% bootstrap interval for the mean. One value has none, and equal values have one of no width."""
-    if len(values) < 2:
-        return None, None
-    if np.ptp(values) == 0:
-        return float(values[0]), float(values[0])
-    from scipy import stats
-
-    mean = values.mean()
-    if len(values) > _MAX_UNITS:  # the means of groups of repeats have the same mean, and cost far less
-        values = np.array([group.mean() for group in np.array_split(values, _MAX_UNITS)])
-    options = {"n_resamples": _RESAMPLES, "method": "percentile", "rng": 0}
-    low, high = stats.bootstrap((values - values.mean(),), np.mean, **options).confidence_interval
-    # A percentile interval knows nothing beyond the sample, so few repeats need Student's wider reach.
-    count = len(values)
-    reach = stats.t.ppf(0.975, count - 1) * stats.sem(values)
-    stretch = max(1.0, 2 * reach / (high - low)) if high > low else 1.0
-    return float(mean + stretch * low), float(mean + stretch * high)
 
 
 def summarise(frame: "pl.DataFrame") -> "pl.DataFrame":
     import polars as pl
 
     rows = [_summary(matches) for matches in frame.partition_by(PAIR, maintain_order=True)]
-    floats = "regret", "low", "high", "bound", "mixture_regret", "mixture_bound"
+    floats = "regret", "low", "high", "loss", "bound", "mixture_regret", "mixture_bound"
     kinds = dict.fromkeys(floats, pl.Float64()) | dict.fromkeys(("bound_kind", "evidence"), pl.String())
-    return pl.DataFrame(rows, schema_overrides=kinds)
+    return pl.DataFrame(rows, schema_overrides=kinds, infer_schema_length=None)
 
 
 def _summary(matches: "pl.DataFrame") -> dict[str, Any]:
@@ -57,11 +32,13 @@ def _summary(matches: "pl.DataFrame") -> dict[str, Any]:
     ]
     return row | {
         "repeats": len(matches),
+        "seeds": matches["seed"].n_unique(),
         "played_once": matches["played_once"].all(),
         "failed": len(matches) - len(played),
         "regret": whole["regret"].mean(),
         "low": low,
         "high": high,
+        "loss": whole["loss"].mean(),
         "bound": None if whole["bound"].has_nulls() else whole["bound"].mean(),
         "bound_kind": kind,
         "mixture_regret": whole["mixture_regret"].mean(),
@@ -83,8 +60,46 @@ def _evidence(matches: "pl.DataFrame", goal: str, kind: str, risk: Any) -> str |
         return None
     what, worst = "regret to its mixture" if goal else "regret", int(excess.argmax())
     if kind == "always":
-        repeat = bounded["repeat"][worst]
+        seed = f" of seed {bounded['seed'][worst]}" * (matches["seed"].n_unique() > 1)
+        repeat = f"{bounded['repeat'][worst]}{seed}"
         return f"{what} {regret[worst]:.9g} is above the bound {bound[worst]:.9g} in repeat {repeat}"
     if kind == "expected":
         return f"mean {what} {regret.mean():.6g} is above the bound {bound.mean():.6g}, beyond chance"
     return f"{what} is above the bound in {(excess > 0).sum()} of {len(excess)} repeats, beyond chance"
+
+
+def compare(frame: "pl.DataFrame", a: Any, b: Any) -> "pl.DataFrame":
+    import polars as pl
+
+    labels = frame["learner"].unique(maintain_order=True).to_list()
+    a, b = (getattr(learner, "label", learner) for learner in (a, b))
+    for label in (a, b):
+        if label not in labels:
+            raise BadInput(f"these results have no learner {label!r}; they have {labels}")
+    columns = "game", "horizon", "adversary", "seed", "repeat", "regret", "loss", "error", "played_once"
+    first, second = (frame.select("learner", *columns).filter(learner=label) for label in (a, b))
+    both = first.join(
+        second, columns[:5], how="full", coalesce=True, suffix="_b", maintain_order="left_right"
+    )
+    rows = [_difference(matches, a, b) for matches in both.partition_by("game", "adversary")]
+    schema = {"game": str, "adversary": str, "repeats": int}
+    schema |= dict.fromkeys(("difference", "low", "high"), float) | {"better": str, "reason": str}
+    return pl.DataFrame(rows, schema)
+
+
+def _difference(matches: "pl.DataFrame", a: str, b: str) -> dict[str, Any]:
+    shared = matches.drop_nulls(["learner", "learner_b"])
+    row = {"game": matches["game"][0], "adversary": matches["adversary"][0], "repeats": len(shared)}
+    if matches["error"].count() or matches["error_b"].count():
+        return row | {"reason": "a match failed"}
+    if shared.is_empty():
+        return row | {"reason": "they share no seed and repeat"}
+    gaps = (shared["regret"] - shared["regret_b"]).to_numpy()
+    low, high = interval(gaps)
+    if low is None and shared["played_once"][0] and shared["played_once_b"][0]:
+        low = high = gaps[0]
+    row |= {"difference": gaps.mean(), "low": low, "high": high}
+    if low is None or high is None:
+        return row | {"reason": "one repeat gives no interval"}
+    dust = 2 * rounding(shared["horizon"][0], shared["loss"].to_numpy().mean(), shared["regret"][0])
+    return row | {"better": a if high < -dust else b if low > dust else None}

@@ -1,0 +1,106 @@
+"""Bootstrap intervals for means, and for functions of several means that share their random draws."""
+
+import functools
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from olgame.arrays import Vector
+
+if TYPE_CHECKING:
+    import polars as pl
+
+PAIR = ["game", "learner", "adversary"]
+TAIL = 0.025
+_RESAMPLES = 1999
+_MAX_UNITS = 1000  # more repeats are resampled in groups, which have the same mean and cost far less
+
+
+@dataclass(frozen=True)
+class Mean:
+    """A mean, and each unit's share of its error. A unit is a repeat or a group of them."""
+
+    value: float
+    errors: Vector
+    units: int  # that hold a repeat
+
+    @classmethod
+    def of(cls, values: Vector, draws: Any, total: int) -> "Mean":
+        """`draws` numbers each value's seed and repeat, out of `total`."""
+        width = min(total, _MAX_UNITS)
+        unit = draws % width
+        value = values.mean() if np.ptp(values) else values[0]
+        errors: Any = np.bincount(unit, values - value, width) / len(values)
+        return cls(float(value), errors, int(np.count_nonzero(np.bincount(unit))))
+
+    @functools.cached_property
+    def is_random(self) -> bool:
+        return bool(self.errors.any())
+
+    @functools.cached_property
+    def resampled(self) -> Vector:
+        """The mean in each resample. Means with the same draws are resampled together."""
+        if not self.is_random:
+            return np.broadcast_to(self.value, _RESAMPLES)
+        return self.value + _tallies(len(self.errors)) @ self.errors
+
+    def interval(self) -> tuple[float, float]:
+        return around(self.value, self.resampled, self.errors, self.units)
+
+    def __sub__(self, other: "Mean") -> "Mean":
+        return Mean(self.value - other.value, self.errors - other.errors, fewest_units([self, other]))
+
+
+def fewest_units(means: list[Mean]) -> int:
+    return min((mean.units for mean in means if mean.is_random), default=1)
+
+
+@functools.lru_cache(maxsize=4)
+def _tallies(units: int) -> Any:
+    """How often each resample picks each unit. One set serves every mean, as a matrix product."""
+    from scipy import stats
+
+    def tally(picks: Any, axis: int) -> Any:
+        return np.apply_along_axis(np.bincount, axis, picks.astype(int), minlength=units).T.astype(float)
+
+    options = {"n_resamples": _RESAMPLES, "method": "percentile", "rng": 0}
+    return stats.bootstrap((np.arange(units),), tally, **options).bootstrap_distribution.T
+
+
+@functools.lru_cache(maxsize=256)
+def student(units: int, tail: float = TAIL) -> float:
+    from scipy import stats
+
+    return float(stats.t.isf(tail, units - 1))
+
+
+def around(value: float, resampled: Vector, errors: Vector, units: int) -> tuple[float, float]:
+    """The 95% percentile interval. It knows nothing beyond the sample, so it is stretched to Student's width."""
+    if units < 2:
+        return value, value
+    low, high = np.quantile(resampled - value, [TAIL, 1 - TAIL])
+    reach = student(units) * np.sqrt(errors @ errors * units / (units - 1))
+    stretch = max(1.0, 2 * reach / (high - low)) if high > low else 1.0
+    return float(value + stretch * low), float(value + stretch * high)
+
+
+def interval(values: Vector) -> tuple[float | None, float | None]:
+    """A 95% interval for the mean. One value has none, and equal values have one of no width."""
+    if len(values) < 2:
+        return None, None
+    return Mean.of(values, np.arange(len(values)), len(values)).interval()
+
+
+def mean_regrets(frame: "pl.DataFrame") -> dict[tuple[Any, ...], Mean]:
+    """Each pairing's mean regret, lined up by seed and repeat. One with a failed match has none."""
+    import polars as pl
+
+    draw = pl.col("seed").rank("dense").cast(pl.Int64) * (pl.col("repeat").max() + 1) + pl.col("repeat")
+    draws = frame.select(*PAIR, "regret", "error", draw=draw.rank("dense").cast(pl.Int64) - 1)
+    total = int(draws["draw"].to_numpy().max()) + 1
+    return {
+        pair: Mean.of(matches["regret"].to_numpy(), matches["draw"].to_numpy(), total)
+        for pair, matches in draws.partition_by(PAIR, as_dict=True, include_key=False).items()
+        if matches["error"].null_count() == len(matches)
+    }
