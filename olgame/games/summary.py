@@ -40,6 +40,11 @@ class Summary:
         """The learner's loss minus the best action's. It can be negative."""
         return self.loss - self.best_loss
 
+    @property
+    def uniform_regret(self) -> float | None:
+        """The learner's loss minus the mean of the actions' losses. The linear game has none."""
+        return self.loss - float(self.totals.sum()) / self.n if len(self.totals) else None
+
     def regret_to(self, mixture: Any) -> float:
         """The learner's loss minus that of a fixed distribution over the actions."""
         if not len(self.totals):

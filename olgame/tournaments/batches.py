@@ -32,7 +32,7 @@ def play_batch(
     advance: Callable[[int], None],
     watch: Callable[[int | None], None] | None = None,
 ) -> Batch:
-    """A match that fails has its error in its row. `watch` is told each repeat as it begins, and then None."""
+    """A match that fails has its error in its row. `watch` is told each repeat as it begins, then None."""
     rows: list[tuple[Any, ...]] = []
     curves: dict[int, Any] = {}
     table, alike, interrupted = None, False, False
@@ -40,9 +40,9 @@ def play_batch(
     try:
         for repeat in repeats:
             try:
+                table = table or Table(pairing.game, pairing.learner, pairing.adversary)
                 if watch:
                     watch(repeat)
-                table = table or Table(pairing.game, pairing.learner, pairing.adversary)
                 if repeat < columns.CURVE_REPEATS or not rows or table.board.marked:
                     table.board.keep_curve(columns.CURVE_POINTS * (repeat < columns.CURVE_REPEATS))
                 table.start(seed, repeat)
@@ -50,7 +50,7 @@ def play_batch(
                     ready = time.perf_counter()
                 run(table, advance)
                 summary = table.board.summary()
-                figures = summary.regret, summary.loss, *theorems(table, summary)
+                figures = summary.regret, summary.loss, *theorems(table, summary), summary.uniform_regret
                 compiled = rows[0][-2] if rows and rows[0][-2] else table.is_compiled
                 rows.append((repeat, *figures, summary.mistakes, summary.updates, compiled, None))
                 if repeat < columns.CURVE_REPEATS:

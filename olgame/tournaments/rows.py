@@ -22,6 +22,7 @@ PLAYED = {
     "bound_kind": "String",
     "mixture_regret": "Float64",
     "mixture_bound": "Float64",
+    "uniform_regret": "Float64",
     "mistakes": "Int64",
     "updates": "Int64",
     "compiled": "Boolean",
