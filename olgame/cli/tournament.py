@@ -1,15 +1,25 @@
 """`olgame tournament`."""
 
-from typing import Annotated
+import contextlib
+import importlib
+import itertools
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from olgame.catalogue import everyone
 from olgame.cli import options
+from olgame.errors import BadInput
 from olgame.names import as_player
 from olgame.players import Adversary, Learner
-from olgame.tournaments import tournament
+from olgame.tournaments.pairings import distinct, pair_up
+from olgame.tournaments.run import play_pairings
 
+_CONNECT = 10  # seconds
+_SWEEP = " Repeat it to sweep."
 _MANY = " Repeat it for more. Default: every built-in one."
 
 
@@ -17,12 +27,29 @@ def command(
     learner: Annotated[list[str] | None, typer.Option(help=options.LEARNER_HELP + _MANY)] = None,
     adversary: Annotated[list[str] | None, typer.Option(help=options.ADVERSARY_HELP + _MANY)] = None,
     game: options.GameName = None,
-    n: options.Width = None,
-    horizon: options.Horizon = options.DEFAULT_HORIZON,
-    loss: options.LossName = None,
+    n: Annotated[
+        list[int] | None,
+        options.count_option("--n", "--dim", help="Actions or experts (2), or dimensions (3)." + _SWEEP),
+    ] = None,
+    horizon: Annotated[
+        list[int] | None,
+        options.count_option("--horizon", help=f"Rounds in a match ({options.DEFAULT_HORIZON})." + _SWEEP),
+    ] = None,
+    loss: Annotated[
+        list[str] | None,
+        typer.Option(help='Experts game: square, absolute, "Pinball(0.9)" or my_file.py:my_loss.' + _SWEEP),
+    ] = None,
     sample: options.Sample = False,
     repeats: Annotated[int, options.count_option("--repeats", help="Matches for each pair.")] = 1,
     seed: options.Seed = 0,
+    jobs: Annotated[
+        int | None, options.count_option("--jobs", help="Matches at once. Default: one for each core.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Store matches here, and play only those it lacks.")
+    ] = None,
+    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="A match's time limit.")] = None,
+    dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler.")] = None,
     json: options.Json = False,
 ) -> None:
     """Play every learner against every adversary, and print the regret table.
@@ -31,19 +58,48 @@ def command(
     """
     learners = [as_player(name, Learner) for name in learner or ()]
     adversaries = [as_player(name, Adversary) for name in adversary or ()]
-    games = options.games(game, n, horizon, loss, sample, learners + adversaries)
-    played = [
-        tournament(
-            rules,
-            learners or everyone(rules, Learner),
-            adversaries or everyone(rules, Adversary),
-            repeats=repeats,
-            seed=seed,
+    named = learners + adversaries
+    axes: list[Any] = [n or [None], horizon or [options.DEFAULT_HORIZON], loss or [None]]
+    points = dict.fromkeys(itertools.product(*axes))
+    fitting = [options.games(game, width, rounds, rule, sample, named) for width, rounds, rule in points]
+    kinds = list(zip(*fitting, strict=True))[: 1 if named else None]
+    games = list(itertools.chain(*kinds))
+    pairings = [
+        pairing._replace(labels=(label, *pairing.labels[1:]))
+        for label, rules in zip(distinct([repr(rules) for rules in games]), games, strict=True)
+        for pairing in pair_up(
+            rules, learners or everyone(rules, Learner), adversaries or everyone(rules, Adversary)
         )
-        for rules in (games[:1] if learners or adversaries else games)
     ]
+    if dask is not None and timeout is not None:
+        raise BadInput("--timeout needs olgame's own processes, since Dask's cannot be stopped; drop one")
+    with contextlib.nullcontext() if dask is None else _cluster(dask) as executor:
+        results = play_pairings(pairings, repeats, seed, jobs, out, executor, timeout)
     if json:
-        options.print_json([row for results in played for row in results.frame.to_dicts()])
+        options.print_json(results.frame.to_dicts())
     else:
-        print(*played, sep="\n\n")
-    raise typer.Exit(int(not all(results.ok for results in played)))
+        print(results)
+    raise typer.Exit(int(not results.ok))
+
+
+@contextlib.contextmanager
+def _cluster(address: str) -> Iterator[Any]:
+    try:
+        distributed = importlib.import_module("distributed")
+    except ImportError:
+        raise BadInput("--dask needs Dask: pip install 'olgame[dask]'") from None
+    if not address:  # Dask would start a cluster of its own
+        raise BadInput("--dask needs a scheduler's address, such as tcp://127.0.0.1:8786")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise BadInput(
+            f"no Dask scheduler answers at {address}; start one with `dask scheduler` ({error})"
+        ) from None
+    with client:
+        if not client.nthreads():
+            print(
+                f"Waiting for a worker: start one with `dask worker {client.scheduler.address}`",
+                file=sys.stderr,
+            )
+        yield client

@@ -9,7 +9,7 @@ from olgame.native import kinds
 from olgame.native.calls import Entry, MethodPointer, call_at, call_python, float_at
 from olgame.native.compiler import HELPERS, Function, function, processor, warm_up, when_compiling
 from olgame.native.digest import digest
-from olgame.native.fingerprints import fingerprint
+from olgame.native.fingerprints import fingerprint, users_modules
 from olgame.native.generators import Stream, has_drawn, new_generator, reseed
 from olgame.native.moves import NOT_NUMBERS, in_compiled_code, lend, number, pair, remember, take
 from olgame.native.records import Record, exported, record_class
@@ -47,6 +47,7 @@ __all__ = [
     "reseed",
     "sweep",
     "take",
+    "users_modules",
     "warm_up",
     "when_compiling",
 ]

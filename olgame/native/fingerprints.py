@@ -3,6 +3,7 @@
 Where the digest stops at what compiled code cannot use, this goes on: into instances, containers and imports.
 """
 
+import contextlib
 import dis
 import importlib.util
 import sys
@@ -17,6 +18,19 @@ import numpy as np
 from olgame.native.digest import Walk, is_library, package_of
 
 _INSTALLED = tuple({sysconfig.get_path("purelib"), sysconfig.get_path("platlib")})
+_NOT_THE_USERS = (*_INSTALLED, sysconfig.get_path("stdlib"))
+
+
+def users_modules() -> list[ModuleType]:
+    """The imported source files that are neither olgame's, Python's nor an installed package's."""
+    files = {name: vars(m).get("__file__") for name, m in sys.modules.copy().items() if type(m) is ModuleType}
+    return [
+        sys.modules[name]
+        for name, file in files.items()
+        if isinstance(file, str) and file.endswith(".py") and not file.startswith(_NOT_THE_USERS)
+        if name == sys.modules[name].__name__ and name.partition(".")[0] not in ("olgame", "__main__")
+        if "-packages" not in file
+    ]
 
 
 def fingerprint(*values: Any) -> str:
@@ -24,6 +38,7 @@ def fingerprint(*values: Any) -> str:
     walk = _DeepWalk({"olgame", *(package_of(type(value)) for value in values)})
     try:
         walk.add(values)
+        walk.add_module_members()
     except RecursionError:  # too tangled to know again, so it must match nothing
         return uuid.uuid4().hex
     return walk.result().key
@@ -34,6 +49,37 @@ class _DeepWalk(Walk):
         super().__init__(trust_shipped=True)
         self.own = own
         self.alive: list[Any] = []  # so that no id in `seen` is used twice
+        self.modules: dict[str, ModuleType] = {}
+        self.written: set[str] = set()  # the names in the user's code
+
+    def add_module(self, module: ModuleType, names: Iterable[str]) -> None:
+        if package_of(module) == "olgame" or self.is_foreign(module):
+            super().add_module(module, names)
+        else:
+            self.write(module.__name__)
+            self.modules[module.__name__] = module
+
+    def add_module_members(self) -> None:
+        """A module can be handed on, so any of the user's code may read it; with `getattr`, all of it."""
+        done: set[tuple[str, str]] = set()
+        while pending := sorted(self._readable() - done):
+            done.update(pending)
+            self.add([(name, vars(self.modules[module])[name]) for module, name in pending])
+
+    def _readable(self) -> set[tuple[str, str]]:
+        any_name = not self.written.isdisjoint({"getattr", "vars", "__dict__"})
+        return {
+            (key, name)
+            for key, module in self.modules.items()
+            for name in vars(module)
+            if (any_name or name in self.written) and not name.startswith("__")
+        }
+
+    def add_definition(self, value: FunctionType | type) -> None:
+        super().add_definition(value)
+        if isinstance(value, FunctionType) and value.__closure__ and self.is_foreign(value):
+            if "<locals>" in value.__qualname__ and not self._met(value):  # made around the user's values
+                self.add([cell.cell_contents for cell in value.__closure__ if cell != type(cell)()])
 
     def is_foreign(self, value: Any) -> bool:
         package = package_of(value)
@@ -44,7 +90,7 @@ class _DeepWalk(Walk):
         return is_library(value)
 
     def add(self, value: Any, names: Iterable[str] = ()) -> None:
-        if isinstance(value, np.ndarray) and value.dtype.hasobject:
+        if isinstance(value, np.ndarray) and (value.dtype.hasobject or hasattr(value, "mask")):
             value = value.tolist()
         if isinstance(value, list | dict):  # either can hold itself
             if self._met(value):
@@ -68,21 +114,20 @@ class _DeepWalk(Walk):
             self.write(sorted(fingerprint(item) for item in value))
         elif isinstance(value, MethodType):
             self.add((value.__func__, value.__self__), names)
-        elif hasattr(type(value), "detach") and hasattr(
-            type(value), "numpy"
-        ):  # a tensor's pickle has addresses
-            self.add(value.detach().cpu().numpy())
+        elif hasattr(type(value), "detach") and hasattr(type(value), "numpy"):
+            self.add(value.detach().cpu().numpy())  # a tensor's pickle has addresses
         elif callable(value) and "__wrapped__" in getattr(value, "__dict__", ()):
-            self.add(value.__wrapped__)
+            self.add((type(value), vars(value)))  # its pickle may be only a name
         else:
             self.add((type(value), _contents(value)), names)
 
     def add_function(self, function: FunctionType) -> None:
         super().add_function(function)
-        for name in _imports(function.__code__):  # inside a function, so perhaps not made yet
-            spec = importlib.util.find_spec(name.partition(".")[0]) if name else None
-            if spec and spec.has_location and not str(spec.origin).startswith((*_INSTALLED, sys.base_prefix)):
-                self.add(importlib.import_module(name), function.__code__.co_names)
+        self.add(vars(function))
+        for code in _codes(function.__code__):
+            self.written.update(code.co_names)
+            for module in _imports(code, function.__globals__.get("__package__")):
+                self.add(module, code.co_names)
 
     def add_class(self, cls: type) -> None:
         for base in cls.__mro__:
@@ -98,8 +143,26 @@ def _is_written(name: str, member: Any) -> bool:
     return not name.startswith("__") or (code is not None and code.co_filename != "<string>")
 
 
-def _imports(code: CodeType) -> Iterator[str]:
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME")
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _codes(constant)
+
+
+def _imports(code: CodeType, package: str | None) -> list[ModuleType]:
+    """The user's modules that a function imports as it runs, and so perhaps has not yet."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    modules = []
+    for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            with contextlib.suppress(Exception):  # the match itself will report it
+                name = importlib.util.resolve_name("." * level.argval + step.argval, package)
+                spec: Any = importlib.util.find_spec(name.partition(".")[0])
+                place = spec.origin if spec.has_location else next(iter(spec.submodule_search_locations))
+                if not place.startswith(_NOT_THE_USERS):
+                    modules.append(__import__(name, fromlist=members.argval or ()))
+    return modules
 
 
 def _contents(value: Any) -> Any:

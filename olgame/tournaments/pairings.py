@@ -67,7 +67,7 @@ def _roster(given: Any, side: type[Player], games: list[Any]) -> dict[str, Any]:
     if not players:
         raise BadInput(f"a tournament needs at least one {side.__name__.lower()}")
     for player in players:
-        own = [game for game in games if isinstance(game, getattr(player, "games", ()))]
+        own: list[Any] = [game for game in games if isinstance(game, getattr(player, "games", ()))]
         for game in own or games[:1]:  # with none of its own, this raises
             cast_for(game, player, side)
     return dict(zip(distinct([player.label for player in players]), players, strict=True))

@@ -5,24 +5,26 @@ import functools
 import importlib.metadata
 import inspect
 import platform
+import tokenize
 from typing import Any
 
 from olgame import native
 from olgame.catalogue import is_built_in
 from olgame.engine import match
 from olgame.games import Game
+from olgame.players.entries import PROTOCOLS
 from olgame.tournaments.pairings import Pairing
 
 
 def identify(part: Any) -> str:
-    """An id for a game or a player, which changes with its parameters, its data and all the code it reaches."""
-    rules = (part.board, match.theorems) if isinstance(part, Game) else ()
+    """A game's or a player's id, which changes with its parameters, its data and all the code it reaches."""
+    rules = (part.board, match.theorems, PROTOCOLS) if isinstance(part, Game) else ()
     return native.fingerprint(part, *rules)[:16]
 
 
 def describe(pairing: Pairing, ids: tuple[str, ...] | None = None) -> dict[str, Any]:
     """The machine, and the game and players by id (or by label, where ids were not needed)."""
-    parts = {"machines": {" ".join(machine().values()): machine()}}
+    parts: dict[str, Any] = {"machines": {" ".join(machine().values()): machine()}}
     for name, part, label, key in zip(
         ("games", "learners", "adversaries"), pairing[:3], pairing.labels, ids or pairing.labels, strict=True
     ):
@@ -37,12 +39,15 @@ def _source(part: Any) -> str | None:
     if is_built_in(part):
         return None
     shipped = type(part).__module__.startswith("olgame.")
-    return _text(getattr(part, "function", None) or getattr(part, "loss", None) if shipped else type(part))
+    held: Any = getattr(part, "function", getattr(part, "loss", None)) if shipped else type(part)
+    held = getattr(held, "py_func", held)
+    definition: Any = held if inspect.isfunction(held) or inspect.isclass(held) else type(held)
+    return _text(definition)
 
 
 @functools.lru_cache(maxsize=256)
 def _text(definition: Any) -> str | None:
-    with contextlib.suppress(OSError, TypeError):
+    with contextlib.suppress(OSError, TypeError, SyntaxError, tokenize.TokenError):  # edited since
         return inspect.getsource(definition)
     return None
 

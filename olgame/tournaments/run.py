@@ -13,7 +13,7 @@ from olgame.players.table import checked_seed
 from olgame.progress import Progress
 from olgame.text import printable
 from olgame.tournaments import provenance, rows
-from olgame.tournaments.pairings import pair_up
+from olgame.tournaments.pairings import Pairing, pair_up
 from olgame.tournaments.results import Results
 from olgame.tournaments.schedule import Job, Schedule
 from olgame.tournaments.store import IDS, KEY, Store, merged
@@ -57,11 +57,22 @@ def tournament(
     timeout
         The seconds that one match may take, compiling aside.
     """
+    pairings = pair_up(game, learners, adversaries)
+    return play_pairings(pairings, repeats, seed, jobs, out, executor, timeout)
+
+
+def play_pairings(
+    pairings: list[Pairing], repeats: int, seed: int, jobs: Any, out: Any, executor: Any, timeout: Any
+) -> Results:
+    """A tournament in which each game may have a roster of its own."""
     import polars as pl
 
-    pairings, seed = pair_up(game, learners, adversaries), checked_seed("seed", seed)
+    seed = checked_seed("seed", seed)
     repeats = whole_number("repeats", repeats, 1, MAX_MATCHES // len(pairings))
-    workers, executor = Workers(_checked_jobs(jobs), _checked_timeout(timeout, executor)), _checked(executor)
+    workers = Workers(_checked_jobs(jobs), _checked_timeout(timeout, executor), inline=jobs == 1)
+    executor = _checked(executor)
+    if not isinstance(out, str | os.PathLike | None) or out == "":
+        raise BadInput(f"out must be a folder's path, not {out!r}")
     work = [Job(pairing, np.arange(repeats)) for pairing in pairings]
     frames: dict[Job, list[pl.DataFrame]] = {job: [] for job in work}
     places = {job: place for place, job in enumerate(work)}
@@ -93,13 +104,15 @@ def tournament(
 
 
 def _checked_jobs(jobs: Any) -> int:
+    if jobs not in (None, -1):
+        return whole_number("jobs", jobs, 1, MAX_JOBS)
     import joblib
 
-    return int(joblib.cpu_count()) if jobs in (None, -1) else whole_number("jobs", jobs, 1, MAX_JOBS)
+    return int(joblib.cpu_count())
 
 
 def _checked_timeout(timeout: Any, executor: Any) -> float | None:
-    if timeout is not None and not (isinstance(timeout, numbers.Real) and timeout > 0):  # type: ignore[operator]
+    if timeout is not None and not (isinstance(timeout, numbers.Real) and float(timeout) > 0):
         raise BadInput(f"timeout must be a number of seconds above 0, not {timeout!r}")
     if timeout is not None and executor is not None:
         raise BadInput(
@@ -117,7 +130,7 @@ def _checked(executor: Any) -> Any:
 
 
 def _resume(store: Store, frames: dict[Job, list[Any]], seed: int) -> tuple[dict[Job, Any], dict[str, Any]]:
-    """Move the stored matches from each job's `todo` to its frames. Returns the jobs' ids, and the machines."""
+    """Move stored matches from each job's `todo` to its frames. Returns the jobs' ids, and the machines."""
     import polars as pl
 
     store.open()

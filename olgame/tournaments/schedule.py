@@ -5,12 +5,14 @@ import functools
 import math
 import time
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from olgame import native
 from olgame.arrays import Indices
 from olgame.errors import BadInput, describe
 from olgame.games import Game, Loss
@@ -20,12 +22,13 @@ from olgame.progress import Progress
 from olgame.tournaments import rows
 from olgame.tournaments.batches import Batch, may_be_played_once, play_batch
 from olgame.tournaments.pairings import Pairing
-from olgame.tournaments.workers import Lost, Workers, play_parcel
+from olgame.tournaments.workers import Lost, Workers, pack, play_parcel
 
 if TYPE_CHECKING:
     import polars as pl
 
-MAX_LOSSES = 3  # processes that a pairing may lose in a row, before the rest of it is given up
+# Processes that a pairing may lose in a row before the rest of it is given up: from the start, and later.
+MAX_FIRST_LOSSES, MAX_LOSSES = 3, 20
 _FIRST_LOOK = 0.05  # seconds for a pairing's first batch, which measures its pace
 _SHORT = 3e-4  # seconds: a shorter match is mostly Python, so threads cannot share the work
 _WORTH_A_PROCESS = 4.0  # seconds of such matches
@@ -43,17 +46,9 @@ class Job:
     pace: float | None = None
     set_up: float = 0.0
     out: int = 0  # batches in flight
-    losses: int = 0
+    losses: int = 0  # in a row
+    parcel: bytes | Exception | None = None
     alone: bool = False  # its last batch failed on the user's executor, perhaps through another's fault
-
-    @functools.cached_property
-    def parcel(self) -> bytes | Exception:
-        import cloudpickle
-
-        try:
-            return cloudpickle.dumps(self.pairing)
-        except Exception as error:
-            return error
 
     @functools.cached_property
     def trusted(self) -> bool:
@@ -66,10 +61,17 @@ class Job:
         return not may_be_played_once(self.pairing) or _draws_at_once(self.pairing)
 
 
+class Flight(NamedTuple):
+    job: Job
+    repeats: Indices
+    counted: bool  # whether it moves the progress bar itself
+    alone: bool
+
+
 class Schedule:
     def __init__(self, seed: int, workers: Workers, executor: Any, progress: Progress) -> None:
         self.seed, self.workers, self.executor, self.progress = seed, workers, executor, progress
-        self.flights: dict[Future[Batch], tuple[Job, Indices, bool]] = {}
+        self.flights: dict[Future[Batch], Flight] = {}
         self.began = time.monotonic()
         self.short_work = 0.0
 
@@ -78,11 +80,11 @@ class Schedule:
     ) -> None:
         """Play them all. `keep` gets the rows as they come, even those finished when Ctrl-C is pressed."""
         self.keep, self.queue = keep, collections.deque(job for job in jobs if len(job.todo))
-        if self.executor or self.workers.limit:
+        if self.workers.limit or (self.executor and not isinstance(self.executor, ThreadPoolExecutor)):
             for job in self.queue:
-                if isinstance(job.parcel, Exception):
+                if isinstance(error := self._parcel(job), Exception):
                     who = "{1} against {2}".format(*job.pairing.labels)
-                    raise BadInput(f"{who} cannot be sent to another process: {describe(job.parcel)}")
+                    raise BadInput(f"{who} cannot be sent to another process: {describe(error)}")
         try:
             while self.queue or self.flights:
                 self._send()
@@ -101,6 +103,18 @@ class Schedule:
             for future in self.flights:
                 future.cancel()
 
+    @functools.cached_property
+    def _modules(self) -> list[ModuleType]:
+        return native.users_modules()
+
+    def _parcel(self, job: Job) -> bytes | Exception:
+        if job.parcel is None:
+            try:
+                job.parcel = pack(job.pairing, [] if may_be_played_once(job.pairing) else self._modules)
+            except Exception as error:
+                job.parcel = error
+        return job.parcel
+
     def _send(self) -> None:
         room = _REMOTE_BATCHES if self.executor else self.workers.jobs + (self.workers.jobs > 1)
         waiting: list[Job] = []
@@ -112,14 +126,14 @@ class Schedule:
             count, seconds = self._size(job)
             repeats, job.todo = job.todo[:count], job.todo[count:]
             job.out += 1
-            future, counts_itself = self._submit(job, repeats.tolist(), seconds)
-            self.flights[future] = job, repeats, counts_itself
+            future, counted = self._submit(job, repeats.tolist(), seconds)
+            self.flights[future] = Flight(job, repeats, counted, job.alone)
             if len(job.todo):
                 self.queue.append(job)
         self.queue.extend(waiting)
 
     def _one_is_alone(self) -> bool:
-        return len(self.flights) == 1 and next(iter(self.flights.values()))[0].alone
+        return len(self.flights) == 1 and next(iter(self.flights.values())).alone
 
     def _must_wait(self, job: Job) -> bool:
         if job.alone:
@@ -128,41 +142,47 @@ class Schedule:
 
     def _size(self, job: Job) -> tuple[int, float]:
         """Batches are short, since a kill loses them, and grow with the run, so that files stay few."""
+        if job.losses or job.alone or (job.pace is None and job.out):
+            return 1, _FIRST_LOOK
         if job.pace is None:
-            return (
-                1 if job.out or job.losses else min(256, -(-len(job.todo) // self.workers.jobs))
-            ), _FIRST_LOOK
+            return min(256, math.ceil(len(job.todo) / self.workers.jobs)), _FIRST_LOOK
         seconds = max(min(2.0, (time.monotonic() - self.began) / 50), 0.25, 10 * job.set_up)
         share = max(len(job.todo) / (2 * self.workers.jobs), 10 * job.set_up / job.pace)  # ends level
         return math.ceil(min(seconds / job.pace, share, _MAX_BATCH)), 2 * seconds
 
     def _submit(self, job: Job, repeats: list[int], seconds: float) -> tuple["Future[Batch]", bool]:
         workers, short = self.workers, job.pace is not None and job.pace < _SHORT
-        if self.executor:
-            try:
-                return self.executor.submit(play_parcel, job.parcel, self.seed, repeats, seconds), False
-            except Exception as error:  # a pool that a player has broken
-                failed: Future[Batch] = Future()
-                failed.set_exception(error)
-                return failed, False
-        apart = workers.jobs > 1 and (not job.trusted or (short and self.short_work > _WORTH_A_PROCESS))
-        if workers.limit or (apart and isinstance(job.parcel, bytes)):
-            return workers.in_process((job.parcel, self.seed, repeats, seconds)), False
         play = functools.partial(play_batch, job.pairing, self.seed, repeats, seconds, self.progress.advance)
-        return workers.here(play) if workers.jobs == 1 else workers.in_thread(
-            play, short or not job.trusted
-        ), True
+        if isinstance(self.executor, ThreadPoolExecutor):
+            return self._hand_over(workers.stoppable(play)), True
+        if self.executor:
+            return self._hand_over(play_parcel, self._parcel(job), self.seed, repeats, seconds), False
+        crowded = workers.jobs > 1 and short and self.short_work > _WORTH_A_PROCESS
+        apart = workers.limit or crowded or not (job.trusted or workers.inline)
+        if apart and isinstance(parcel := self._parcel(job), bytes):
+            return workers.in_process((parcel, self.seed, repeats, seconds)), False
+        if workers.jobs == 1:
+            return workers.here(play), True
+        return workers.in_thread(play, needs_the_gil=short or not job.trusted), True
+
+    def _hand_over(self, *task: Any) -> "Future[Batch]":
+        try:
+            return self.executor.submit(*task)
+        except Exception as error:  # a pool that a player has broken
+            failed: Future[Batch] = Future()
+            failed.set_exception(error)
+            return failed
 
     def _receive(self, future: "Future[Batch]") -> bool:
         """Keep a batch's rows, and queue again what it did not play. Returns whether it was interrupted."""
-        job, repeats, counted = self.flights.pop(future)
+        job, repeats, counted, alone = self.flights.pop(future)
         job.out -= 1
         was_queued = len(job.todo) > 0
         try:
             batch = future.result()
-            job.losses, job.alone = 0 if batch.pace and len(batch.rows) else job.losses, False
+            job.losses, job.alone = 0, False
         except (Exception, CancelledError) as error:
-            batch = self._lose(job, repeats, error)
+            batch = self._lose(job, repeats, alone, error)
         played = rows.played_frame(batch.rows, batch.curves, once=batch.alike and batch.rows[0][-1] is None)
         left = np.setdiff1d(repeats, played["repeat"].to_numpy(), assume_unique=True)
         job.todo = np.concatenate([left, job.todo]) if len(left) else job.todo
@@ -183,19 +203,19 @@ class Schedule:
             self.keep(job, played)
         return batch.interrupted
 
-    def _lose(self, job: Job, repeats: Indices, error: BaseException) -> Batch:
+    def _lose(self, job: Job, repeats: Indices, alone: bool, error: BaseException) -> Batch:
         """What is known of a batch that never came back. Its other matches are played again."""
-        job.losses += 1
-        if self.executor and not job.alone:
-            job.alone, job.pace = True, None
+        if self.executor and not alone:
+            job.alone = True
             return Batch([], {}, 0.0, 0.0)
+        job.losses += 1
         lost = error.repeat if isinstance(error, Lost) else None
         reason = str(error) if isinstance(error, Lost) else describe(error)
         failures = [rows.failure(int(repeats[0]) if lost is None else lost, reason)]
-        if job.losses >= MAX_LOSSES:
+        if job.losses >= (MAX_LOSSES if job.pace else MAX_FIRST_LOSSES):
             rest = np.concatenate([repeats[repeats != failures[0][0]], job.todo])
             failures += [
-                rows.failure(k, f"not played, after {MAX_LOSSES} like this: {reason}") for k in rest.tolist()
+                rows.failure(k, f"not played, after {job.losses} like this: {reason}") for k in rest.tolist()
             ]
             job.todo = job.todo[:0]
         return Batch(failures, {}, 0.0, 0.0)

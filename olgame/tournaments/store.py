@@ -1,6 +1,6 @@
 """A folder of Parquet files, each written once and whole, and never changed.
 
-A file's rows are finished matches. Its metadata has the format's version and what the matches were played with.
+A file's rows are finished matches. Its metadata has the format's version and what they were played with.
 """
 
 import contextlib
@@ -48,29 +48,37 @@ class Store:
         return self.folder / f".draft-{os.getpid()}-{id(self)}"
 
     def read(self) -> tuple["pl.DataFrame | None", dict[str, Any]]:
-        """Every match, oldest file first, and their provenance. A failure that was played again is dropped."""
+        """Every match, oldest first, and their provenance. A failure that was played again is dropped."""
         import polars as pl
 
-        frames, provenance = [], {}
+        frames, provenances = [], []
         for path in sorted(self.folder.glob(_FILES)):
             try:
                 notes = _notes(path)
                 if notes["format"] > FORMAT:
                     raise BadInput(f"{path} has format {notes['format']}, which needs a newer olgame")
                 frames.append(pl.read_parquet(path, glob=False))
-            except (pl.exceptions.PolarsError, KeyError, OSError) as error:
+                provenances.append(notes["provenance"])
+            except (pl.exceptions.PolarsError, KeyError, OSError, json.JSONDecodeError) as error:
                 raise BadInput(
                     f"{path} is damaged ({error}); move it away, and its matches are played again"
                 ) from None
-            provenance = merged(provenance, notes["provenance"])
         if not frames:
-            return None, provenance
+            return None, {}
         frame = pl.concat(frames)
-        first = pl.struct(*KEY, "repeat")
-        if frame["error"].null_count() < len(frame):
-            played = pl.col("error").is_null()
-            frame = frame.filter(played | (~played.any().over(*KEY, "repeat") & first.is_last_distinct()))
-        return frame.filter(first.is_first_distinct()), provenance
+        # Numbering the pairings first spares a copy of every label for every match.
+        row, run = pl.col("row"), pl.any_horizontal(pl.col(KEY).ne_missing(pl.col(KEY).shift())).cum_sum()
+        keys = frame.with_row_index("row").with_columns(
+            run=run, played=pl.when(pl.col("error").is_null()).then(row)
+        )
+        pairings = keys.filter(pl.col("run").is_first_distinct()).select("run", pairing=row.min().over(KEY))
+        chosen = (
+            keys.select("row", "run", "repeat", "played")
+            .join(pairings, on="run")
+            .group_by("pairing", "repeat")
+            .agg(row=pl.col("played").min().fill_null(row.max()))
+        )
+        return frame if len(chosen) == len(frame) else frame[chosen["row"].sort()], merged(*provenances)
 
     def add(self, matches: "pl.DataFrame", provenance: dict[str, Any]) -> None:
         self._waiting.append((matches, provenance))

@@ -2,16 +2,19 @@
 
 import contextlib
 import contextvars
+import functools
 import math
 import os
 import pickle
 import signal
+import sys
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -19,6 +22,7 @@ import numpy as np
 from olgame import native
 from olgame.progress import Progress
 from olgame.tournaments.batches import Batch, play_batch
+from olgame.tournaments.pairings import Pairing
 
 _POLL = 0.02  # seconds
 
@@ -29,6 +33,20 @@ class Lost(Exception):
     def __init__(self, repeat: int | None, reason: str) -> None:
         super().__init__(reason)
         self.repeat = repeat
+
+
+def pack(pairing: Pairing, modules: list[ModuleType]) -> bytes:
+    """The user's `modules` go as they are now: a worker might import them otherwise, or not at all."""
+    import cloudpickle
+
+    registered = cloudpickle.list_registry_pickle_by_value()
+    with contextlib.suppress(Exception), contextlib.ExitStack() as undo:
+        for module in modules:
+            if module.__name__ not in registered:
+                cloudpickle.register_pickle_by_value(module)
+                undo.callback(cloudpickle.unregister_pickle_by_value, module)
+        return cloudpickle.dumps(pairing)
+    return cloudpickle.dumps(pairing)  # one holds a lock, say, so the worker must import it
 
 
 def play_parcel(
@@ -42,6 +60,8 @@ def play_parcel(
     def watch(repeat: int | None) -> None:
         beat[1] = math.inf if repeat is None else time.monotonic()
         beat[0] = math.nan if repeat is None else repeat
+        if repeat is None and sys.stdout:
+            sys.stdout.flush()  # what the players printed, since workers are ended abruptly
 
     @contextlib.contextmanager
     def off_the_clock(name: str) -> Iterator[None]:
@@ -109,8 +129,9 @@ class _Process:
 class Workers:
     """`jobs` threads. Each plays a batch itself, or waits while a process of its own does."""
 
-    def __init__(self, jobs: int, limit: float | None) -> None:
+    def __init__(self, jobs: int, limit: float | None, inline: bool) -> None:
         self.jobs, self.limit = jobs, limit
+        self.inline = inline  # whether even plain Python is to run in this process
         self.stopping = threading.Event()
         self._threads = ThreadPoolExecutor(jobs)
         self._idle: list[_Process] = []
@@ -122,14 +143,19 @@ class Workers:
         future.set_result(play())
         return future
 
-    def in_thread(self, play: Callable[[], Batch], needs_the_gil: bool) -> "Future[Batch]":
+    def stoppable(self, play: Callable[[], Batch], needs_the_gil: bool = False) -> Callable[[], Batch]:
+        """`play`, for another thread, where it ends early once the workers are closed."""
+
         def work() -> Batch:
             Progress.stop_when(self.stopping)
             # Two threads that both want the interpreter are slower than one.
             with self._python if needs_the_gil else contextlib.nullcontext():
                 return play()
 
-        return self._threads.submit(contextvars.copy_context().run, work)
+        return functools.partial(contextvars.copy_context().run, work)
+
+    def in_thread(self, play: Callable[[], Batch], needs_the_gil: bool) -> "Future[Batch]":
+        return self._threads.submit(self.stoppable(play, needs_the_gil))
 
     def in_process(self, task: tuple[Any, ...]) -> "Future[Batch]":
         self._folder = self._folder or tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
