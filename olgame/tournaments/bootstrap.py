@@ -76,7 +76,7 @@ def student(units: int, tail: float = TAIL) -> float:
 
 
 def around(value: float, resampled: Vector, errors: Vector, units: int) -> tuple[float, float]:
-    """The 95% percentile interval. It knows nothing beyond the sample, so it is stretched to Student's width."""
+    """The 95% percentile interval. It knows only the sample, so it is stretched to Student's width."""
     if units < 2:
         return value, value
     low, high = np.quantile(resampled - value, [TAIL, 1 - TAIL])

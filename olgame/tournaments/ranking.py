@@ -91,7 +91,7 @@ def _least(mean: Mean, contenders: int) -> float:
 
 
 def _ties(entries: list[_Entry]) -> list[list[_Entry]]:
-    """From the best down, a learner joins the last group unless it is clearly worse than one of its members."""
+    """From the best down, a learner joins the last group unless it is clearly worse than a member."""
     groups: list[list[_Entry]] = []
     for entry in sorted(entries, key=lambda entry: entry.row["worst"]):
         if not groups or any(_is_worse(entry, other) for other in groups[-1]):

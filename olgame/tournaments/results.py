@@ -1,9 +1,10 @@
 """What a tournament returns."""
 
 import functools
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from olgame.tournaments import bootstrap, growth, ranking, standings, statistics
+from olgame.tournaments import bootstrap, exports, growth, ranking, standings, statistics, tables
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,7 +22,10 @@ class Results:
         """The first 100 repeats' regret after each round, or after 100 evenly spaced ones."""
 
     def __repr__(self) -> str:
-        return standings.as_text(self.pairs, self.failures)
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        return self._written("regret", tables.as_html)
 
     @functools.cached_property
     def pairs(self) -> "pl.DataFrame":
@@ -29,7 +33,7 @@ class Results:
         return statistics.summarise(self.frame)
 
     def compare(self, a: Any, b: Any) -> "pl.DataFrame":
-        """Learner `a`'s regret minus `b`'s on the same draws, for each game and adversary, with a 95% interval.
+        """Learner `a`'s regret minus `b`'s on the same draws, by game and adversary, with a 95% interval.
 
         A learner is a label or a player. `better` names the one with less regret, if the interval excludes 0.
         """
@@ -45,12 +49,49 @@ class Results:
 
     @functools.cached_property
     def growth(self) -> "pl.DataFrame":
-        """The fit regret = `scale` * horizon ** `exponent`, in each `family` of games that differ only in horizon.
+        """Regret as `scale` * horizon ** `exponent`, in each `family` of games that differ only in horizon.
 
-        One row for each learner and adversary, and one for the learner's worst case, whose `adversary` is null.
+        One row for each learner and adversary, and one with a null `adversary` for its worst case.
         `low` and `high` are the exponent's 95% interval. `reason` says why a figure is null.
         """
         return growth.fit(self.pairs, self._means)
+
+    def to_text(self, *, table: str = "regret") -> str:
+        """The "regret", "ranking" or "growth" table, with any broken bounds and failures, for a terminal."""
+        return self._written(table, tables.as_text)
+
+    def to_markdown(self, path: exports.Destination = None, *, table: str = "regret") -> str | None:
+        """The "regret", "ranking" or "growth" table as Markdown: returned, or written to `path`."""
+        return exports.deliver(self._written(table, tables.as_markdown) + "\n", path)
+
+    def to_latex(self, path: exports.Destination = None, *, table: str = "regret") -> str | None:
+        """As `to_markdown`, in LaTeX that needs the booktabs package."""
+        return exports.deliver(self._written(table, tables.as_latex) + "\n", path)
+
+    def to_html(self, path: exports.Destination = None, *, table: str = "regret") -> str | None:
+        """As `to_markdown`, as a fragment of HTML."""
+        return exports.deliver(self._written(table, tables.as_html) + "\n", path)
+
+    def to_csv(self, path: exports.Destination = None, *, table: str = "regret") -> str | None:
+        """As `to_markdown`, but the rows of `pairs`, `ranking` or `growth` in full, with their `alarms`."""
+        if exports.checked(table) == "regret":
+            frame, keys = self.pairs, bootstrap.PAIR
+        else:
+            frame, keys = getattr(self, table), ["game" if table == "ranking" else "family", "learner"]
+        return exports.deliver(exports.as_csv(frame, self._alarms, keys), path)
+
+    def _written(self, table: str, write: Callable[[tables.Table], str]) -> str:
+        if exports.checked(table) == "regret":
+            parts = standings.regret_tables(self.pairs, self._alarms)
+        elif table == "ranking":
+            parts = standings.ranking_tables(self.ranking, self._alarms)
+        else:
+            parts = standings.growth_tables(self.growth, self._alarms)
+        return "\n\n".join(map(write, parts))
+
+    @functools.cached_property
+    def _alarms(self) -> "pl.DataFrame":
+        return standings.alarms(self.pairs, self.failures)
 
     @functools.cached_property
     def _means(self) -> dict[tuple[Any, ...], bootstrap.Mean]:

@@ -1,9 +1,13 @@
-"""The regret table, as text."""
+"""The regret table, the ranking and the growth table, each with its broken bounds and failures."""
 
+import collections
 from typing import TYPE_CHECKING, Any
 
 from olgame.engine.verdicts import MIN_REPEATS
-from olgame.text import figure, printable, table
+from olgame.text import figure, printable
+from olgame.tournaments.bootstrap import PAIR
+from olgame.tournaments.growth import family
+from olgame.tournaments.tables import Cell, Table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -12,40 +16,56 @@ Row = dict[str, Any]
 _KINDS = {"expected": " (expected)", "high_probability": " (likely)"}
 
 
-def as_text(pairs: "pl.DataFrame", failures: "pl.DataFrame") -> str:
-    games = [_game(game) for game in pairs.partition_by("game", maintain_order=True)]
-    alarms = [alarm(row) for row in pairs.filter("broken").iter_rows(named=True)]
-    alarms += [_doubt(row) for row in pairs.iter_rows(named=True) if _is_unjudged(row)]
-    return "\n\n".join(filter(None, [*games, "\n".join(alarms), "\n".join(failed(failures))]))
+def regret_tables(pairs: "pl.DataFrame", alarms: "pl.DataFrame") -> list[Table]:
+    return [_regret(game, _of(alarms, game=game["game"][0])) for game in pairs.partition_by("game")]
 
 
-def _game(pairs: "pl.DataFrame") -> str:
-    learners = [rows.to_dicts() for rows in pairs.partition_by("learner", maintain_order=True)]
-    header = ["learner", *(printable(row["adversary"]) for row in learners[0]), "worst", "bound"]
-    body = [[printable(rows[0]["learner"]), *map(_cell, rows), *_worst(rows)] for rows in learners]
-    first = learners[0][0]
-    repeats = first["repeats"]
-    what = "regret" if repeats == 1 else f"mean regret over {repeats:,} repeats, with 95% intervals"
+def _regret(pairs: "pl.DataFrame", alarms: list[str]) -> Table:
+    adversaries = pairs["adversary"].unique(maintain_order=True).to_list()
+    learners: dict[str, dict[str, Row]] = collections.defaultdict(dict)
+    for row in pairs.iter_rows(named=True):
+        learners[row["learner"]][row["adversary"]] = row
+    fewest, most = min(pairs["repeats"]), max(pairs["repeats"])
+    body = [
+        [name, *(_cell(met.get(other), most) for other in adversaries), *_worst(met, len(adversaries))]
+        for name, met in learners.items()
+    ]
+    count = f"{fewest:,} to " * (fewest < most) + f"{most:,} repeats"
+    count += " from several seeds" * (max(pairs["seeds"]) > 1)
+    what = "regret" if most == 1 else f"mean regret over {count}, with 95% intervals"
+    notes = ["* Played once: the pair draws no random number."] * (most > 1 and pairs["played_once"].any())
+    notes += filter(None, (_second_goal(list(met.values())) for met in learners.values()))
+    header = ["learner", *adversaries, "worst", "bound"]
+    return Table(f"{pairs['game'][0]}: {what}", header, body, 1, notes, alarms)
 
-    goals = [_second_goal(rows) for rows in learners]
-    return "\n".join([f"{printable(first['game'])}: {what}", table(header, body), *filter(None, goals)])
 
-
-def _cell(row: Row) -> str:
+def _cell(row: Row | None, repeats: int) -> Cell:
+    if row is None:
+        return Cell("not played")
     if row["failed"]:
-        return "failed"
-    spread = f"\n[{figure(row['low'])}, {figure(row['high'])}]" if row["low"] != row["high"] else ""
-    return figure(row["regret"]) + "!" * row["broken"] + spread
+        return Cell("failed" + "!" * row["broken"], alarm=True)
+    marks = "*" * (row["played_once"] and repeats > 1) + "!" * row["broken"]
+    fewer = f" of {row['repeats']:,}" * (row["repeats"] < repeats and not row["played_once"])
+    return Cell(figure(row["regret"]) + marks, (_interval(row) + fewer).strip(), row["broken"])
 
 
-def _worst(rows: list[Row]) -> tuple[str, str]:
+def _interval(row: Row) -> str:
+    return f"[{figure(row['low'])}, {figure(row['high'])}]" if row["low"] != row["high"] else ""
+
+
+def _worst(met: dict[str, Row], adversaries: int) -> tuple[Cell, Cell]:
     """The learner's largest regret, and its bound in that pairing."""
-    alarm = " BROKEN" * any(row["broken"] for row in rows)
-    if any(row["failed"] for row in rows):  # its worst may be the match that was not played
-        return "unknown", "-" + alarm
+    rows = met.values()
+    broken = any(row["broken"] for row in rows)
+    if len(rows) < adversaries or any(row["failed"] for row in rows):  # its worst may be the one not played
+        return Cell("unknown"), _bound({"bound": None}, broken)
     worst = max(rows, key=lambda row: row["regret"])
-    kind = _KINDS.get(worst["bound_kind"], "") if worst["bound"] is not None else ""
-    return figure(worst["regret"]), figure(worst["bound"]) + kind + alarm
+    return Cell(figure(worst["regret"])), _bound(worst, broken)
+
+
+def _bound(row: Row, broken: bool) -> Cell:
+    kind = _KINDS.get(row["bound_kind"], "") if row["bound"] is not None else ""
+    return Cell(figure(row["bound"]) + kind + " BROKEN" * broken, alarm=broken)
 
 
 def _second_goal(rows: list[Row]) -> str | None:
@@ -54,13 +74,80 @@ def _second_goal(rows: list[Row]) -> str | None:
         return None
     worst = max(measured, key=lambda row: row["mixture_regret"])
     regret, bound = figure(worst["mixture_regret"]), figure(worst["mixture_bound"])
-    return f"{printable(worst['learner'])}'s worst regret to its own mixture: {regret}, bound {bound}"
+    return f"{worst['learner']}'s worst regret to its own mixture: {regret}, bound {bound}"
+
+
+def ranking_tables(ranking: "pl.DataFrame", alarms: "pl.DataFrame") -> list[Table]:
+    return [_ranking(game, _of(alarms, game=game["game"][0])) for game in ranking.partition_by("game")]
+
+
+def _ranking(ranking: "pl.DataFrame", alarms: list[str]) -> Table:
+    rows = ranking.to_dicts()
+    body = [
+        [
+            Cell("unranked" if row["rank"] is None else f"{row['rank']}{'=' * row['tied']}"),
+            row["learner"],
+            row["adversary"] or "",
+            Cell("unknown" if row["worst"] is None else figure(row["worst"]), _interval(row)),
+            _bound(row, row["broken"]),
+        ]
+        for row in rows
+    ]
+    notes = ["Ranks with = are ties: equal, or not told apart by the paired data."] * ranking["tied"].any()
+    notes += _reasons([(row["learner"], row["reason"]) for row in rows])
+    title = f"{rows[0]['game']}: learners by worst mean regret, with 95% intervals"
+    return Table(title, ["rank", "learner", "worst against", "regret", "bound"], body, 3, notes, alarms)
+
+
+def _reasons(given: list[tuple[str, str | None]]) -> list[str]:
+    names = collections.defaultdict(list)
+    for name, reason in given:
+        names[reason].append(name)
+    return [f"{', '.join(who)}: {reason}" for reason, who in names.items() if reason]
+
+
+def growth_tables(growth: "pl.DataFrame", alarms: "pl.DataFrame") -> list[Table]:
+    return [_growth(fits, _of(alarms, family=fits["family"][0])) for fits in growth.partition_by("family")]
+
+
+def _growth(fits: "pl.DataFrame", alarms: list[str]) -> Table:
+    adversaries = fits["adversary"].drop_nulls().unique(maintain_order=True).to_list()
+    marks = {reason: f"({i})" for i, reason in enumerate(dict.fromkeys(fits["reason"].drop_nulls()), 1)}
+    cells: dict[str, dict[str | None, Cell]] = collections.defaultdict(dict)
+    for row in fits.iter_rows(named=True):
+        exponent = "-" if row["exponent"] is None else f"{row['exponent']:z.3f}"
+        below = marks.get(row["reason"]) or f"[{row['low']:z.3f}, {row['high']:z.3f}]"
+        cells[row["learner"]][row["adversary"]] = Cell(exponent, below)
+    body: list[list[str | Cell]] = [
+        [learner, *(own.get(adversary, Cell("not played")) for adversary in [*adversaries, None])]
+        for learner, own in cells.items()
+    ]
+    title = f"{fits['family'][0]}: exponent of regret in T, with 95% intervals"
+    notes = [f"{mark} {reason}" for reason, mark in marks.items()]
+    return Table(title, ["learner", *adversaries, "worst"], body, 1, notes, alarms)
+
+
+def alarms(pairs: "pl.DataFrame", failures: "pl.DataFrame") -> "pl.DataFrame":
+    """A row for each thing that went wrong in a pairing, with its `family` and the `alarm` in words."""
+    import polars as pl
+
+    found = [(row, alarm(row)) for row in pairs.filter("broken").iter_rows(named=True)]
+    found += [(row, _doubt(row)) for row in pairs.iter_rows(named=True) if _is_unjudged(row)]
+    found += [(matches.row(0, named=True), _failure(matches)) for matches in failures.partition_by(PAIR)]
+    rows = [[*(row[name] for name in PAIR), words] for row, words in found]
+    return pl.DataFrame(rows, dict.fromkeys([*PAIR, "alarm"], str), orient="row").with_columns(family())
+
+
+def _of(alarms: "pl.DataFrame", **where: Any) -> list[str]:
+    return alarms.filter(**where)["alarm"].to_list()
+
+
+def _who(row: Row) -> str:
+    return printable(f"{row['learner']} against {row['adversary']} in {row['game']}")
 
 
 def alarm(row: Row) -> str:
-    return printable(
-        f"BOUND BROKEN: {row['learner']} against {row['adversary']} in {row['game']}: {row['evidence']}"
-    )
+    return f"BOUND BROKEN: {_who(row)}: {row['evidence']}"
 
 
 def _is_unjudged(row: Row) -> bool:
@@ -71,19 +158,14 @@ def _is_unjudged(row: Row) -> bool:
 
 
 def _doubt(row: Row) -> str:
-    return printable(
-        f"Not judged: {row['learner']} against {row['adversary']} is above its expected bound, "
+    return (
+        f"Not judged: {_who(row)} is above its expected bound, "
         f"which may be chance; it takes {MIN_REPEATS} repeats to tell"
     )
 
 
-def failed(failures: "pl.DataFrame") -> list[str]:
-    """A line for each pairing with a failed match, with its first error."""
-    lines = []
-    for matches in failures.partition_by("game", "learner", "adversary", maintain_order=True):
-        first = matches.row(0, named=True)
-        which = f"repeat {first['repeat']}" + f" and {len(matches) - 1:,} more" * (len(matches) > 1)
-        who = printable(f"{first['learner']} against {first['adversary']} in {first['game']}")
-        error = "\n  ".join(map(printable, first["error"].splitlines()))
-        lines.append(f"FAILED: {who}, {which}: {error}")
-    return lines
+def _failure(matches: "pl.DataFrame") -> str:
+    """A pairing's failed matches, with the first error."""
+    first = matches.row(0, named=True)
+    which = f"repeat {first['repeat']}" + f" and {len(matches) - 1:,} more" * (len(matches) > 1)
+    return f"FAILED: {_who(first)}, {which}: " + "\n".join(map(printable, first["error"].splitlines()))

@@ -1,4 +1,4 @@
-"""Means, intervals and verdicts over the repeats of each pairing."""
+"""Means, intervals and verdicts over the repeats of each pairing, and differences between two learners."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -1,0 +1,55 @@
+"""Frames as CSV, and exports as files."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from olgame.errors import BadInput
+from olgame.text import printable
+
+if TYPE_CHECKING:
+    import polars as pl
+
+TABLES = "regret", "ranking", "growth"
+Destination = str | os.PathLike[str] | None
+
+
+def checked(table: str) -> str:
+    if not isinstance(table, str) or table not in TABLES:
+        raise BadInput(f"table must be 'regret', 'ranking' or 'growth', not {table!r}")
+    return table
+
+
+def as_csv(frame: "pl.DataFrame", alarms: "pl.DataFrame", keys: list[str]) -> str:
+    """The frame at full precision, each row with the alarms that share its keys."""
+    import polars as pl
+
+    joined = alarms.group_by(keys, maintain_order=True).agg(alarms=pl.col("alarm").str.join("\n"))
+    frame = frame.join(joined, keys, how="left", maintain_order="left")
+    words = [name for name, kind in frame.schema.items() if kind == pl.String]
+    frame = frame.with_columns(pl.Series(name, list(map(_inert, frame[name])), pl.String) for name in words)
+    return frame.write_csv(quote_style="non_numeric")
+
+
+def _inert(words: str | None) -> str | None:
+    """A spreadsheet runs what starts like a formula, even in quotes, unless an apostrophe comes first."""
+    if words is None:
+        return None
+    words = "\n".join(map(printable, words.split("\n")))
+    return "'" * words.lstrip().startswith(("=", "+", "-", "@")) + words
+
+
+def deliver(text: str, path: Destination) -> str | None:
+    if path is None:
+        return text
+    if not isinstance(path, str | os.PathLike):
+        raise BadInput(f"path must be a file's name, not {path!r}; with none, the text is returned")
+    if path in TABLES:
+        raise BadInput(f"the first argument is a path; to choose the table, pass table={path!r}")
+    try:
+        target = Path(path).expanduser()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_text(text, encoding="utf-8", newline="")
+    except OSError as error:
+        raise BadInput(f"cannot write {path}: {error.strerror}") from None
+    return None
