@@ -1,6 +1,6 @@
 """Online learners against adversaries: regret, worst cases and proven bounds."""
 
-from olgame import numerics
+from olgame import numerics, plots
 from olgame.arrays import Indices, Matrix, Vector
 from olgame.attacks import Attack, attack
 from olgame.attacks.minimax import value as minimax_value
@@ -65,6 +65,7 @@ __all__ = [
     "numerics",
     "parallel_env",
     "play",
+    "plots",
     "state",
     "sweep",
     "tournament",

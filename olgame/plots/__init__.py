@@ -1,5 +1,17 @@
 """Pictures. Each function takes Matplotlib axes, or makes them, and returns them."""
 
+from olgame.plots.linear import perceptron
 from olgame.plots.matches import losses, match, regret, weights
+from olgame.plots.tournaments import heat_map, regret_by_horizon, regret_over_time, trade_off
 
-__all__ = ["losses", "match", "regret", "weights"]
+__all__ = [
+    "heat_map",
+    "losses",
+    "match",
+    "perceptron",
+    "regret",
+    "regret_by_horizon",
+    "regret_over_time",
+    "trade_off",
+    "weights",
+]

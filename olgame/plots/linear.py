@@ -1,0 +1,54 @@
+"""The linear game in the plane."""
+
+from typing import Any
+
+import numpy as np
+
+from olgame.engine import Match
+from olgame.errors import BadInput
+from olgame.plots import style
+
+_MAX_POINTS = 2000  # of each kind
+_MAX_EARLIER = 12
+
+
+def perceptron(match: Match, ax: Any = None) -> Any:
+    """A recorded linear match in two dimensions: the points, the mistakes, and the learner's boundaries."""
+    if not isinstance(match, Match) or match.game.kind != "linear" or match.game.width != 2:
+        raise BadInput("this plot draws one match of LinearGame(dim=2, ...), from play(..., record=True)")
+    if not match.moves:
+        raise BadInput("this match kept no moves to draw: play it with record=True")
+    ax, entries = style.axes(ax, (7.5, 5)), []
+    points, labels, weights = match.points, match.labels, match.weights
+    for chosen, words, look in (
+        (labels > 0, "label +1", {"marker": "+", "color": "tab:blue"}),
+        (labels < 0, "label -1", {"marker": "_", "color": "tab:orange"}),
+        (match.predictions != labels, "mistakes", {"marker": "o", "color": "black", "fillstyle": "none"}),
+    ):
+        look = look | {"linestyle": "none"}
+        drawn, count = _spaced(points[chosen], _MAX_POINTS), int(chosen.sum())
+        ax.plot(*drawn.T, label=words, **look)
+        entries.append((look, f"{words}: {count:,}" + f" ({len(drawn):,} drawn)" * (len(drawn) < count)))
+    reach = 1.1 * (float(np.abs(points).max()) or 1.0)
+    earlier = _spaced(weights[:-1][np.diff(weights, axis=0).any(axis=1)], _MAX_EARLIER)
+    declared = [] if match.separator is None else [match.separator]
+    for normals, words, line in (
+        (earlier, "earlier boundaries", {"color": "0.8", "linewidth": 0.8, "zorder": 1}),
+        (declared, "declared separator", {"color": "tab:green", "linestyle": "--"}),
+        (weights[-1:], "last boundary played", {"color": "black", "linewidth": 1.2}),
+    ):
+        units = [normal / np.hypot(*normal) for normal in normals if normal.any()]
+        for x, y in units:
+            ax.plot([2 * reach * y, -2 * reach * y], [-2 * reach * x, 2 * reach * x], label=words, **line)
+        entries += [(line, words)] * bool(units)
+    if (w := weights[-1]).any():
+        tip = 0.35 * reach * w / np.hypot(*w)
+        ax.annotate("w", (0, 0), tip, ha="center", va="center", arrowprops={"arrowstyle": "<-"})
+    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), box_aspect=1, xlabel="x[0]", ylabel="x[1]")
+    style.legend(ax, entries)
+    style.title(ax, f"{style.short(match.learner)} against {style.short(match.adversary)}")
+    return ax
+
+
+def _spaced(rows: Any, most: int) -> Any:
+    return rows[:: max(1, -(-len(rows) // most))]

@@ -1,0 +1,75 @@
+"""Which pairings of a tournament a picture shows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from olgame.errors import BadInput
+from olgame.games import Game
+from olgame.plots import style
+from olgame.tournaments import Results
+
+Row = dict[str, Any]
+
+
+def pairs_of(results: Results, **wanted: Any) -> Any:
+    """The pairings of the given `game`, `learner` and `adversary`: each one, a list, or None for all."""
+    if not isinstance(results, Results):
+        raise BadInput(f"this plot draws a tournament's results, not a {type(results).__name__}")
+    pairs = results.pairs
+    for side, given in wanted.items():
+        if given is not None:
+            labels = [_label(part) for part in (given if isinstance(given, list | tuple) else [given])]
+            known = names(pairs, side)
+            if unknown := [label for label in labels or ["at all"] if label not in known]:
+                raise BadInput(f"these results have no {side} {unknown[0]}; choose from {listed(known)}")
+            pairs = pairs.filter(pairs[side].is_in(labels))
+    return pairs
+
+
+def _label(part: Any) -> str:
+    return repr(part) if isinstance(part, Game) else str(getattr(part, "label", part))
+
+
+def names(pairs: Any, side: str) -> list[str]:
+    return pairs[side].unique(maintain_order=True).to_list()
+
+
+def listed(labels: Sequence[str], most: int = 12) -> str:
+    return ", ".join(labels[:most]) + f" and {len(labels) - most} more" * (len(labels) > most)
+
+
+def one_game(pairs: Any) -> str:
+    games = names(pairs, "game")
+    if len(games) > 1:
+        raise BadInput(f"this plot shows one game; choose it with game=, from {listed(games)}")
+    return games[0]
+
+
+def by_learner(results: Results, pairs: Any) -> list[tuple[str, dict[str, Any], Any]]:
+    """Each learner's short name, look and pairings. Its look is the same in every picture of these results."""
+    learners, roster = names(pairs, "learner"), names(results.pairs, "learner")
+    if len(learners) > style.MAX_LEARNERS:
+        raise BadInput(
+            f"{len(learners)} learners cannot be told apart; choose up to {style.MAX_LEARNERS} with learners="
+        )
+    order = roster if len(roster) <= style.MAX_LEARNERS else learners
+    return [
+        (brief, style.look(order.index(learner)), pairs.filter(pairs["learner"] == learner))
+        for learner, brief in zip(learners, style.shortened(learners), strict=True)
+    ]
+
+
+def gap(own: Any, adversaries: int) -> str | None:
+    """Why a learner's worst case in one game is unknown, if it is."""
+    return "failed" if own["failed"].sum() else "not played" if len(own) < adversaries else None
+
+
+def worst(own: Any) -> Row:
+    return own.row(own["regret"].arg_max(), named=True)
+
+
+def against(pairs: Any) -> str:
+    adversaries = names(pairs, "adversary")
+    if len(adversaries) == 1:
+        return f"against {adversaries[0]}"
+    return f"against each learner's worst of {len(adversaries)} adversaries"

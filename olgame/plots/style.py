@@ -1,0 +1,88 @@
+"""What the pictures of a tournament share: names that stay text, colours, scales and axes."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from olgame.text import printable
+
+TEXT = {"parse_math": False, "usetex": False}
+MAX_LEARNERS = 30  # that lines and markers can tell apart
+_LINES, _MARKERS = ("-", "--", "-."), "os^DvPX"
+
+
+def axes(ax: Any, size: tuple[float, float]) -> Any:
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=size, layout="constrained")[1]
+
+
+def legend_size(learners: int) -> tuple[float, float]:
+    """The inches that a plot needs with a legend of that many learners beside it."""
+    return 9, max(4.2, 1.4 + 0.2 * learners)
+
+
+def look(index: int) -> dict[str, Any]:
+    return {
+        "color": f"C{index % 10}",
+        "linestyle": _LINES[index // 10 % len(_LINES)],
+        "marker": _MARKERS[index % len(_MARKERS)],
+    }
+
+
+def short(name: str, most: int = 36) -> str:
+    name = printable(name)
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[most // 2 + 1 - most :]}"
+
+
+def shortened(names: Sequence[str], most: int = 36) -> list[str]:
+    """Short names. Those that would look alike show the place where they differ."""
+    alike: dict[str, list[str]] = {}
+    for name in names:
+        alike.setdefault(short(name, most), []).append(name)
+    result = {}
+    for brief, group in alike.items():
+        start = max(len(os.path.commonprefix(group)) - 6, 0)
+        for name in group:
+            result[name] = brief if len(group) == 1 else printable(f"{name[:8]}…{name[start:][: most - 10]}…")
+    if len(set(result.values())) < len(result):
+        return [f"{result[name]} [{place}]" for place, name in enumerate(names, 1)]
+    return [result[name] for name in names]
+
+
+def legend(ax: Any, entries: Sequence[tuple[dict[str, Any], str]]) -> None:
+    """A legend beside the axes, from the style of each line and its text."""
+    from matplotlib.lines import Line2D
+
+    handles = [Line2D([], [], **style) for style, _ in entries]
+    # The texts go in afterwards, since Matplotlib may drop one that starts with an underscore.
+    box = ax.legend(
+        handles, ["-"] * len(handles), loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False,
+        fontsize="small", handlelength=2.8, borderaxespad=0,
+    )  # fmt: skip
+    for text, (_, words) in zip(box.get_texts(), entries, strict=True):
+        text.set(text=words, **TEXT)
+
+
+def title(ax: Any, *lines: str) -> None:
+    ax.set_title("\n".join(short(line, 72) for line in lines), loc="left", fontsize="medium", **TEXT)
+
+
+def fit_scale(ax: Any, which: str, values: Sequence[float]) -> None:
+    """A linear axis, unless the values span decades: then a logarithmic one, linear near 0 if it must be."""
+    from matplotlib import ticker
+
+    sizes = np.abs(values)
+    if not len(sizes) or sizes.max() < 20 * max(float(sizes.min()), 1):
+        return
+    axis, set_scale = getattr(ax, f"{which}axis"), getattr(ax, f"set_{which}scale")
+    if min(values) >= 0.1:
+        set_scale("log")
+        axis.set_minor_formatter(ticker.NullFormatter())
+    else:
+        set_scale("symlog", linthresh=1, linscale=0.5)
+    axis.set_major_formatter("{x:g}")
