@@ -18,6 +18,16 @@ adversaries = [
 
 results = og.tournament(game, learners, adversaries, repeats=30)
 print(results)
+print()
+print(results.to_text(table="ranking"))
+
+# Both learners met the same draws, so their differences are paired.
+print(results.compare("EWA", "OGD").select("adversary", "difference", "low", "high", "better"))
+
+# Over a sweep of horizons: a tuned rate grows like sqrt(T), and a fixed one like T.
+games = og.sweep(og.HedgeGame, n=4, horizon=[100, 400, 1600])
+swept = og.tournament(games, [EWA(), EWA(eta=1.0)], [Greedy(), Switching()], repeats=30)
+print(swept.to_markdown(table="growth"))
 
 # Every match is a row of a Polars frame, and `play` reproduces any of them.
 row = (

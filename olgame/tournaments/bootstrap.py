@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 PAIR = ["game", "learner", "adversary"]
 TAIL = 0.025
 _RESAMPLES = 1999
-_MAX_UNITS = 1000  # more repeats are resampled in groups, which have the same mean and cost far less
+_MAX_UNITS = 250  # more repeats are resampled in groups, which have the same mean and cost far less
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ class Mean:
         """The mean in each resample. Means with the same draws are resampled together."""
         if not self.is_random:
             return np.broadcast_to(self.value, _RESAMPLES)
-        return self.value + _tallies(len(self.errors)) @ self.errors
+        # Not `@`: BLAS is slow on a busy machine, and its rounding depends on its threads.
+        return self.value + np.einsum("ru,u->r", _tallies(len(self.errors)), self.errors)
 
     def interval(self) -> tuple[float, float]:
         return around(self.value, self.resampled, self.errors, self.units)

@@ -52,7 +52,7 @@ def fit(pairs: "pl.DataFrame", means: Means) -> "pl.DataFrame":
 def _fit(points: list[list[Row]], adversaries: list[str], means: Means) -> Row:
     """A point is the pairings at one horizon, of which the largest mean counts."""
     cells = [cell for point in points for cell in point]
-    row = {"horizons": len(points), "played_once": all(cell["played_once"] for cell in cells)}
+    row: Row = {"horizons": len(points), "played_once": all(cell["played_once"] for cell in cells)}
     if reason := _why_no_fit(points, adversaries):
         return row | {"reason": reason}
     rivals = [[means[cell["game"], cell["learner"], cell["adversary"]] for cell in point] for point in points]

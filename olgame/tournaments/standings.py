@@ -26,7 +26,7 @@ def _regret(pairs: "pl.DataFrame", alarms: list[str]) -> Table:
     for row in pairs.iter_rows(named=True):
         learners[row["learner"]][row["adversary"]] = row
     fewest, most = min(pairs["repeats"]), max(pairs["repeats"])
-    body = [
+    body: list[list[str | Cell]] = [
         [name, *(_cell(met.get(other), most) for other in adversaries), *_worst(met, len(adversaries))]
         for name, met in learners.items()
     ]

@@ -21,7 +21,7 @@ def summarise(frame: "pl.DataFrame") -> "pl.DataFrame":
 
 def _summary(matches: "pl.DataFrame") -> dict[str, Any]:
     row = {name: matches[name][0] for name in ("game", "n", "horizon", "learner", "adversary")}
-    played = matches.filter(matches["error"].is_null())
+    played = _where(matches, matches["error"].is_null())
     # The matches that survived are no fair sample, so a pairing with a failure has no mean.
     whole = played if len(played) == len(matches) else played.clear()
     low, high = interval(whole["regret"].to_numpy())
@@ -48,9 +48,15 @@ def _summary(matches: "pl.DataFrame") -> dict[str, Any]:
     }
 
 
+def _where(matches: "pl.DataFrame", kept: "pl.Series") -> "pl.DataFrame":
+    return matches if kept.all() else matches.filter(kept)  # a filter costs more than the rest of a summary
+
+
 def _evidence(matches: "pl.DataFrame", goal: str, kind: str, risk: Any) -> str | None:
     """How the bound on one goal failed, or None if it held."""
-    bounded = matches.filter(matches[f"{goal}bound"].is_not_null())
+    if not matches[f"{goal}bound"].count():
+        return None
+    bounded = _where(matches, matches[f"{goal}bound"].is_not_null())
     if kind != "always" and len(bounded) < len(matches):  # as above: a part of the repeats is no fair sample
         return None
     columns = f"{goal}regret", f"{goal}bound", "loss", "horizon"
