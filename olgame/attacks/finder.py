@@ -11,7 +11,7 @@ from olgame.attacks.experts import ExpertsPlan, blind_experts, experts_plans
 from olgame.attacks.hedge import BlindHedge, HedgePlan, hedge_plans
 from olgame.attacks.linear import Corners, LinearPlan, most_corners
 from olgame.attacks.polish import polish, polish_steps
-from olgame.attacks.replays import SEED, Replays, Stage
+from olgame.attacks.replays import SEED, Replays, Stage, is_unseeded
 from olgame.attacks.sequences import MAX_KEPT, replay_of
 from olgame.catalogue import everyone
 from olgame.games import ExpertsGame, Game, LinearGame
@@ -22,7 +22,8 @@ _GRID = 16  # intervals in the first scan for the switch
 _FINALISTS = 6  # plans whose switch is searched for in full
 _POLISHED = 3  # sequences
 _UNSEARCHED = SEED - 1  # the seed on which the finalists meet a learner that draws
-_FINAL_REPEATS = 32
+_FINAL_REPEATS = 4  # times those of a trial
+_POLICY_ROUNDS = 1500  # finalists times rounds, for a policy
 _MARGIN = "points of the least margin"
 
 
@@ -58,9 +59,10 @@ def search(
     with Progress(f"Searching for the worst case of {learner.label}", 200 * game.horizon) as progress:
         stage = Stage(game, learner, progress)
         adaptive = LinearPlan(margin, side=1.0) if linear else blind(game, 0.0)
+        stage.draws = stage.unseeded = is_unseeded(stage.game, learner, adaptive)
         first = Finding(stage.regret(adaptive), adaptive, _MARGIN if linear else "adaptive rule")
         # That match has shown whether the learner draws and is compiled, and so how much work lies ahead.
-        trials = 10 + (0 if linear else _switching_trials(game, budget)) + polish_steps(stage, budget)
+        trials = 10 + (0 if linear else _switching_trials(stage, budget)) + polish_steps(stage, budget)
         progress.total = progress.done + trials * stage.rounds_a_trial
 
         findings = [start._replace(regret=stage.regret(start.adversary)) for start in starts]
@@ -75,7 +77,9 @@ def search(
                 finalists.append(Finding(stage.regret(polished[0]), polished[0], method))
         if stage.draws:  # the polish has fitted itself to the draws that it saw
             finalists = [
-                finding._replace(regret=stage.regret(finding.adversary, _UNSEARCHED, _FINAL_REPEATS))
+                finding._replace(
+                    regret=stage.regret(finding.adversary, _UNSEARCHED, _FINAL_REPEATS * stage.repeats)
+                )
                 for finding in finalists
             ]
         return max(finalists, key=lambda finding: finding.regret)
@@ -116,13 +120,15 @@ def _plans(game: Game) -> list[dict[str, Any]]:
     return list(experts_plans(game) if isinstance(game, ExpertsGame) else hedge_plans(game.width))
 
 
-def _finalists(budget: float) -> int:
-    return math.ceil(_FINALISTS * budget)
+def _finalists(stage: Stage, budget: float) -> int:
+    afforded = _POLICY_ROUNDS // stage.rounds_a_trial if stage.is_policy else _FINALISTS
+    return math.ceil(min(_FINALISTS, max(1, afforded)) * budget)
 
 
-def _switching_trials(game: Game, budget: float) -> int:
+def _switching_trials(stage: Stage, budget: float) -> int:
     """About how many matches `_switching` plays."""
-    plans, finalists = len(_plans(game)), _finalists(budget)
+    game = stage.game
+    plans, finalists = len(_plans(game)), _finalists(stage, budget)
     each = min(game.horizon + 1, 2 * _GRID + 3 * (game.horizon // _GRID).bit_length())
     return 4 * plans * (plans > finalists) + each * min(plans, finalists)
 
@@ -130,10 +136,10 @@ def _switching_trials(game: Game, budget: float) -> int:
 def _switching(stage: Stage, budget: float) -> Iterator[Finding]:
     horizon, plans = stage.game.horizon, _plans(stage.game)
     with Replays(stage, ExpertsPlan() if isinstance(stage.game, ExpertsGame) else HedgePlan()) as replays:
-        if len(plans) > _finalists(budget):
+        if len(plans) > _finalists(stage, budget):
             probes = {0, horizon // 2, max(horizon - 2 * math.isqrt(horizon), 0), horizon}
             plans.sort(key=lambda plan: max(replays.regrets(plan, probes).values()), reverse=True)
-        for plan in plans[: _finalists(budget)]:
+        for plan in plans[: _finalists(stage, budget)]:
             regret, switch = _best_switch(replays, plan)
             settings: dict[str, Any] = plan | {"switch": switch}
             yield Finding(regret, dataclasses.replace(replays.adversary, **settings))

@@ -26,7 +26,7 @@ class _Draft(NamedTuple):
 
 
 def _most_steps(stage: Stage) -> float:
-    in_python = _POLICY_WORK if hasattr(stage.learner, "deterministic") else _PLAIN_WORK
+    in_python = _POLICY_WORK if stage.is_policy else _PLAIN_WORK
     work = _COMPILED_WORK if stage.is_compiled else in_python
     return work / (stage.game.width + 30) / stage.rounds_a_trial
 

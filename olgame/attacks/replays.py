@@ -2,13 +2,14 @@
 
 import copy
 import dataclasses
+import functools
 import statistics
 from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
 
-from olgame.attacks.sequences import natures_moves
+from olgame.attacks.sequences import MAX_KEPT, natures_moves
 from olgame.engine.match import run
 from olgame.games import Game
 from olgame.players import Adversary, Learner
@@ -17,6 +18,7 @@ from olgame.progress import Progress
 
 SEED = -1  # a match's seed is never negative, so the search cannot learn a match's draws
 _REPEATS = 8  # to average over, for a learner that draws
+_PLAIN_ROUNDS, _POLICY_ROUNDS = 3000, 1000  # in one such average; Python affords no more
 _WORTH_A_COPY = 200_000  # rounds times their cost, in actions, that take about as long as copying a table
 
 
@@ -25,16 +27,41 @@ def mean_game(game: Any) -> Game:
     return dataclasses.replace(game, sample=False) if getattr(game, "sample", False) else game
 
 
+def is_unseeded(game: Game, learner: Learner, adversary: Adversary) -> bool:
+    """Whether matches with one seed differ, as when the learner draws from NumPy's or PyTorch's state."""
+
+    def trace() -> list[Any]:
+        with Replays(Stage(game, learner, Progress("", game.horizon)), adversary) as replays:
+            if game.horizon * game.width > MAX_KEPT // 20:
+                return [replays.replay(0)]
+            replays.table.board.keep_moves()
+            return [replays.replay(0), *replays.table.board.moves().values()]
+
+    first, same = trace(), functools.partial(np.array_equal, equal_nan=True)
+    tries = 1 + 32 // game.horizon  # short matches may agree by chance
+    return not all(all(map(same, first, trace())) for _ in range(tries))
+
+
 class Stage:
     """The learner under attack, what its replays have shown of it, and their progress in rounds."""
 
     def __init__(self, game: Game, learner: Learner, progress: Progress) -> None:
         self.game, self.learner, self.progress = mean_game(game), learner, progress
-        self.draws, self.is_compiled = False, True
+        self.draws, self.unseeded, self.is_compiled = False, False, True
+
+    @property
+    def is_policy(self) -> bool:
+        """A round of a neural network is far dearer than one of a plain learner."""
+        return hasattr(self.learner, "deterministic")
 
     @property
     def repeats(self) -> int:
-        return _REPEATS if self.draws else 1
+        if not self.draws:
+            return 1
+        if self.is_compiled:
+            return _REPEATS
+        rounds = _POLICY_ROUNDS if self.is_policy else _PLAIN_ROUNDS
+        return min(_REPEATS, max(1, rounds // self.game.horizon))
 
     @property
     def rounds_a_trial(self) -> int:
@@ -44,7 +71,7 @@ class Stage:
         self.progress.total = max(self.progress.total, self.progress.done + rounds)  # it was an estimate
         self.progress.advance(rounds)
 
-    def regret(self, adversary: Adversary, seed: int = SEED, repeats: int = _REPEATS) -> float:
+    def regret(self, adversary: Adversary, seed: int = SEED, repeats: int | None = None) -> float:
         with Replays(self, adversary, seed, repeats) as replays:
             return replays.regret()
 
@@ -62,7 +89,9 @@ class Stage:
 class Replays:
     """The learner against one adversary. The parameters of a compiled one can be set anew for each replay."""
 
-    def __init__(self, stage: Stage, adversary: Adversary, seed: int = SEED, repeats: int = _REPEATS) -> None:
+    def __init__(
+        self, stage: Stage, adversary: Adversary, seed: int = SEED, repeats: int | None = None
+    ) -> None:
         self.stage, self.game, self.adversary = stage, stage.game, adversary
         self.seed, self.repeats = seed, repeats
         self.table = Table(stage.game, stage.learner, adversary)
@@ -81,8 +110,8 @@ class Replays:
         """The regret with these parameters; its mean over a few seeds if the learner draws."""
         _configure(self.table, settings)
         regrets = [self.replay(0)]
-        if self.table.board.learner_drew():
-            regrets += [self.replay(repeat) for repeat in range(1, self.repeats)]
+        if self.stage.unseeded or self.table.board.learner_drew():
+            regrets += [self.replay(repeat) for repeat in range(1, self.repeats or self.stage.repeats)]
         return statistics.fmean(regrets)
 
     def regrets(self, settings: dict[str, Any], switches: Iterable[int]) -> dict[int, float]:
@@ -106,7 +135,7 @@ class Replays:
             _configure(branch, {"switch": switch})
             found[switch] = self._finish(branch)
             branch.close()
-            if branch.board.learner_drew():
+            if self.stage.unseeded or branch.board.learner_drew():
                 return None
         return found
 

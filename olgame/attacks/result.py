@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from olgame.attacks import minimax
@@ -39,6 +40,8 @@ class Attack:
     """The learner's proven bound for every sequence."""
     margin: float | None = None
     seed: int = 0
+    unseeded: bool = False
+    """Whether the learner draws from elsewhere than `self.rng`, so that no match can be reproduced."""
 
     @functools.cached_property
     def minimax(self) -> minimax.Value | None:
@@ -61,29 +64,39 @@ class Attack:
             raise BadInput(f"the sequence in {self.game!r} is too large to keep; `adversary` generates it")
         replay_of(self.game, *moves_of(self.match)).save(path)  # type: ignore[attr-defined]
 
+    @property
+    def bound_kind(self) -> str | None:
+        """What `bound` claims in `game`. With `sample=True`, a sure bound holds only in expectation."""
+        if self.bound is None:
+            return None
+        return "expected" if self._samples else self.match.bound_kind or self.learner.bound_kind
+
+    @property
+    def _samples(self) -> bool:
+        return bool(getattr(self.game, "sample", False))
+
     def __repr__(self) -> str:
-        error = f" ± {figure(self.standard_error)}" if self.standard_error else ""
-        proof = {"binary": "exact over losses of 0 and 1", "all": "exact over all moves"}
-        rows = [
-            (
-                "regret",
-                f"{figure(self.regret)}{error}, {proof[self.moves] if self.exact else 'a lower bound'}",
-            )
-        ]
-        rows.append(("method", self.method))
-        if self.binary_regret is not None and not self.exact:
-            rows.append(
-                ("with 0 and 1", f"{figure(self.binary_regret)}, exact; fractional losses do more harm")
-            )
-        if self.minimax is not None:
-            rows.append(
-                ("minimax value", "at least " * (not self.minimax.exact) + figure(self.minimax.value))
-            )
-        kind = self.match.bound_kind
-        suffix = f" ({kind})" if self.bound is not None and kind not in (None, "always") else ""
-        rows.append(
-            ("proven bound", "none for every sequence" if self.bound is None else figure(self.bound) + suffix)
-        )
         lines = [printable(f"The worst case of {self.learner.label} in {self.game!r}")]
-        lines += [f"  {name:<15}{text}" for name, text in rows]
+        lines += [f"  {name:<15}{printable(text)}" for name, text in self._rows()]
         return "\n".join([*lines, *([f"BOUND BROKEN: {self.counterexample}"] if self.broken else [])])
+
+    def _rows(self) -> Iterator[tuple[str, str]]:
+        regret = figure(self.regret) + (f" ± {figure(self.standard_error)}" if self.standard_error else "")
+        if self._samples or self.standard_error is not None:
+            regret += " (expected)"
+        proof = {"binary": "exact over losses of 0 and 1", "all": "exact over all moves"}
+        yield "regret", f"{regret}, {proof[self.moves] if self.exact else 'a lower bound'}"
+        yield "method", self.method
+        if self.unseeded:
+            yield "replays", "differ: the learner draws, but not from the match's seed"
+        if self.margin is not None:
+            yield "margin", f"above {self.margin:g}, in the unit ball"
+        if self.binary_regret is not None and self.regret > self.binary_regret and self.moves == "all":
+            gain = self.regret - self.binary_regret
+            if not self.exact or figure(gain) != "0":
+                yield "with 0 and 1", f"{figure(self.binary_regret)}, exact; fractional losses add {gain:.3g}"
+        if self.minimax is not None:
+            yield "minimax value", "at least " * (not self.minimax.exact) + figure(self.minimax.value)
+        kind = f" ({self.bound_kind})" if self.bound_kind not in (None, "always") else ""
+        bound = "none for every sequence" if self.bound is None else figure(self.bound) + kind
+        yield "claimed bound" if self.broken else "proven bound", bound

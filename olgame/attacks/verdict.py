@@ -8,7 +8,7 @@ from typing import Any
 from olgame.attacks import exact, geometry
 from olgame.attacks.finder import Finding, search
 from olgame.attacks.promises import promise
-from olgame.attacks.replays import Replays, Stage, mean_game
+from olgame.attacks.replays import Replays, Stage, is_unseeded, mean_game
 from olgame.attacks.result import Attack
 from olgame.attacks.sequences import MAX_KEPT, moves_of, replay_of
 from olgame.catalogue import is_built_in
@@ -45,20 +45,22 @@ def attack(
     budget, margin = checked_budget(budget), _checked_margin(game, margin)
     with Progress(f"Attacking {learner.label}", 1):
         found, solved = _worst(mean_game(game), learner, margin, budget, seed)
-        adversary, match = _replayed(mean_game(game), learner, found.adversary, seed)
-        regret, error = _measured(match, learner, adversary)
+        unseeded = is_unseeded(mean_game(game), learner, found.adversary)
+        adversary, match = _replayed(mean_game(game), learner, found.adversary, seed, unseeded)
+        draws = unseeded or match.learner_drew
+        regret, error = _measured(match, learner, adversary) if draws else (match.regret, None)
 
-    bound, slack = promise(game, learner, margin, match), rounding(game.horizon, match.loss, regret)
-    if solved and (error is not None or (regret > solved.regret + slack and _is_binary(match))):
+    bound, slack = promise(game, learner, margin, match, adversary), _tie(game)
+    if solved and (draws or (regret > solved.regret + slack and _is_binary(match))):
         solved = None  # the learner is not what the proof took it for
-    proven = solved is not None and abs(regret - solved.regret) <= slack
+    proven = found is solved and abs(regret - found.regret) <= slack
     unbeatable = error is None and _is_unbeatable(match, bound if is_built_in(learner) else None, slack)
     return Attack(
         game, learner, adversary, match, regret, error, found.method,
         exact=proven or unbeatable,
         moves="binary" if proven and not unbeatable else "all",
         binary_regret=solved.regret if solved else None,
-        bound=bound, margin=margin, seed=seed,
+        bound=bound, margin=margin, seed=seed, unseeded=unseeded,
     )  # fmt: skip
 
 
@@ -76,15 +78,20 @@ def _worst(
     found = search(game, learner, margin, budget, seed, starts=[solved] if solved else [])
     if solved is None:
         return found, None
-    stage, slack = Stage(game, learner, Progress("", game.horizon)), rounding(game.horizon, game.horizon, 0)
+    stage, slack = Stage(game, learner, Progress("", game.horizon)), _tie(game)
     if abs(stage.regret(solved.adversary) - solved.regret) > slack or stage.draws:
         return found, None
     return solved if found.regret <= solved.regret + slack else found, solved
 
 
+def _tie(game: Game) -> float:
+    """Regrets this close are equal, and then the proven sequence of zeros and ones is the one returned."""
+    return rounding(game.horizon, game.horizon, game.horizon)
+
+
 def _is_binary(match: Match) -> bool:
-    """Whether nature's recorded moves are all 0 or 1."""
-    if match.game.kind != "hedge" or not match.moves:
+    """Whether the recorded losses are all 0 or 1."""
+    if match.game.kind == "linear" or not match.moves:
         return False
     return bool(((match.losses == 0) | (match.losses == 1)).all())
 
@@ -107,19 +114,19 @@ def _checked_margin(game: Game, margin: Any) -> float | None:
     return DEFAULT_MARGIN if margin is None else float(margin)
 
 
-def _replayed(game: Game, learner: Learner, finder: Adversary, seed: int) -> tuple[Adversary, Match]:
+def _replayed(
+    game: Game, learner: Learner, finder: Adversary, seed: int, unseeded: bool
+) -> tuple[Adversary, Match]:
     """The finder's moves as a `Replay`, and its match. Against a learner that draws, it stays as it is."""
     fits = game.horizon * game.width <= MAX_KEPT
     match = play(game, learner, finder, seed=seed, record=fits)
-    if not fits or match.learner_drew:
+    if not fits or unseeded or match.learner_drew:
         return finder, match
     adversary = replay_of(game, *moves_of(match))
     return adversary, play(game, learner, adversary, seed=seed, record=True)
 
 
-def _measured(match: Match, learner: Learner, adversary: Adversary) -> tuple[float, float | None]:
-    if not match.learner_drew:
-        return match.regret, None
+def _measured(match: Match, learner: Learner, adversary: Adversary) -> tuple[float, float]:
     with (
         Progress("Measuring on fresh seeds", FRESH_SEEDS * match.game.horizon) as progress,
         Replays(Stage(match.game, learner, progress), adversary, match.seed) as replays,

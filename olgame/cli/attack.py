@@ -106,7 +106,7 @@ def _facts(found: Attack) -> dict[str, Any]:
     facts: dict[str, Any] = {"game": repr(found.game), "learner": found.learner.label}
     facts |= {name: getattr(found, name) for name in _FACTS}
     value, broken = found.minimax, found.counterexample
-    facts["bound_kind"] = found.match.bound_kind
+    facts["bound_kind"], facts["unseeded"] = found.bound_kind, found.unseeded
     facts["minimax"] = None if value is None else {"value": value.value, "exact": value.exact}
     facts["broken"], facts["counterexample"] = found.broken, None
     if broken is not None:
