@@ -54,7 +54,7 @@ def play_batch(
                 compiled = rows[0][-2] if rows and rows[0][-2] else table.is_compiled
                 rows.append((repeat, *figures, summary.mistakes, summary.updates, compiled, None))
                 if repeat < columns.CURVE_REPEATS:
-                    curves[repeat] = table.board.curve.tolist()
+                    curves[repeat] = table.board.curve.copy()
                 alike = len(rows) == 1 and may_be_played_once(pairing) and not table.has_drawn()
             except (Exception, SystemExit) as error:
                 rows.append(columns.failure(repeat, describe(error)))

@@ -34,6 +34,9 @@ def failure(repeat: int, error: str) -> tuple[Any, ...]:
     return repeat, *[None] * (len(PLAYED) - 2), error
 
 
+# These run for every pairing, so they build columns directly: a Polars query costs more than a short match.
+
+
 def played_frame(
     rows: Sequence[tuple[Any, ...]], curves: dict[int, Any], once: bool = False
 ) -> "pl.DataFrame":
@@ -41,32 +44,56 @@ def played_frame(
 
     columns = zip(PLAYED.items(), zip(*rows, strict=True) if rows else [()] * len(PLAYED), strict=True)
     series = [pl.Series(name, values, getattr(pl, kind)) for (name, kind), values in columns]
-    kept = [curves.get(row[0]) for row in rows] if curves else None
-    curve = pl.lit(None, pl.List(pl.Float64)) if kept is None else pl.Series(kept, dtype=pl.List(pl.Float64))
-    return pl.DataFrame(series).with_columns(played_once=pl.lit(once), curve=curve)
+    if curves:
+        places = {repeat: place for place, repeat in enumerate(curves)}
+        kept = pl.Series("curve", np.array(list(curves.values()))).cast(pl.List(pl.Float64))
+        curve = kept[pl.Series([places.get(row[0]) for row in rows], dtype=pl.UInt32)]
+    else:
+        curve = _constant("curve", None, pl.List(pl.Float64), len(rows))
+    return pl.DataFrame([*series, _constant("played_once", once, pl.Boolean, len(rows)), curve])
 
 
 def spread(played: "pl.DataFrame", repeats: Any) -> "pl.DataFrame":
-    """The row of a match that draws nothing, as the row of each of these repeats."""
+    """The row of a match that draws nothing, as the row of each of these repeats. Its curve is kept once."""
     import polars as pl
 
-    copies = played.drop("curve")[np.zeros(len(repeats), np.int64)].with_columns(repeat=pl.Series(repeats))
-    # Its curve is kept once.
-    return copies.join(played.select("repeat", "curve"), on="repeat", how="left", maintain_order="left")
+    keeper = pl.Series([0 if repeats[0] == played["repeat"][0] else None], dtype=pl.UInt32)
+    keeper.append(_constant("", None, pl.UInt32, len(repeats) - 1))
+    own = {"repeat": pl.Series("repeat", repeats, pl.Int64), "curve": played["curve"][keeper]}
+    return pl.DataFrame([own[c.name] if c.name in own else c.new_from_index(0, len(repeats)) for c in played])
 
 
 def labelled(played: "pl.DataFrame", pairing: Pairing, seed: int) -> "pl.DataFrame":
     import polars as pl
 
     game, learner, adversary = pairing.labels
-    risk = pl.when(pl.col("bound_kind") == "high_probability").then(pl.lit(pairing.learner.risk, pl.Float64))
-    return played.select(
-        pl.lit(game).alias("game"),
-        pl.lit(pairing.game.width, pl.Int64).alias("n"),
-        pl.lit(pairing.game.horizon, pl.Int64).alias("horizon"),
-        pl.lit(learner).alias("learner"),
-        pl.lit(adversary).alias("adversary"),
-        pl.lit(seed, pl.Int64).alias("seed"),
-        pl.all(),
-        risk.alias("risk"),
+    labels = {
+        "game": game,
+        "n": pairing.game.width,
+        "horizon": pairing.game.horizon,
+        "learner": learner,
+        "adversary": adversary,
+        "seed": seed,
+    }
+    risks = [
+        pairing.learner.risk if kind == "high_probability" else None
+        for kind in played["bound_kind"].to_list()
+    ]
+    return pl.DataFrame(
+        [*constants(labels, len(played)), *played, pl.Series("risk", risks, pl.Float64, strict=False)]
     )
+
+
+def constants(values: dict[str, Any], length: int) -> "list[pl.Series]":
+    import polars as pl
+
+    return [
+        _constant(name, v, pl.String if isinstance(v, str) else pl.Int64, length)
+        for name, v in values.items()
+    ]
+
+
+def _constant(name: str, value: Any, kind: Any, length: int) -> "pl.Series":
+    import polars as pl
+
+    return pl.Series(name, [value], kind).new_from_index(0, length)

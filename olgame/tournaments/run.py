@@ -82,9 +82,11 @@ def play_pairings(
     def keep(job: Job, played: pl.DataFrame) -> None:
         frames[job].append(matches := rows.labelled(played, job.pairing, seed))
         if store:
-            known = [pl.lit(value).alias(name) for name, value in zip(IDS, ids[job], strict=True)]
-            place = pl.lit(places[job], pl.Int64).alias("place")  # so that `load` keeps the roster's order
-            store.add(matches.with_columns(*known, place), provenance.describe(job.pairing, ids[job]))
+            known = dict(
+                zip(IDS, ids[job], strict=True), place=places[job]
+            )  # `load` keeps the roster's order
+            stored = matches.hstack(rows.constants(known, len(matches)))
+            store.add(stored, provenance.describe(job.pairing, ids[job]))
 
     for job in work:
         if job.known is not None:
@@ -99,8 +101,16 @@ def play_pairings(
             workers.close()
             if store:
                 store.write(now=True)
-    frame = pl.concat([pl.concat(parts).sort("repeat") for parts in frames.values()])
+    frame = pl.concat([part for parts in frames.values() for part in _in_order(parts)], how="diagonal")
     return Results(frame, merged(notes, *(provenance.describe(pairing) for pairing in pairings)))
+
+
+def _in_order(parts: "list[pl.DataFrame]") -> "list[pl.DataFrame]":
+    import polars as pl
+
+    if (np.diff(np.concatenate([part["repeat"].to_numpy() for part in parts])) > 0).all():
+        return parts
+    return [pl.concat(parts, how="diagonal").sort("repeat")]
 
 
 def _checked_jobs(jobs: Any) -> int:

@@ -10,7 +10,7 @@ import os
 import time
 import uuid
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from olgame.errors import BadInput, OlgameError
 
@@ -30,6 +30,7 @@ class Store:
         self.folder = Path(folder)
         self._waiting: list[tuple[pl.DataFrame, dict[str, Any]]] = []
         self._written = 0.0
+        self._writer = uuid.uuid4().hex  # process ids repeat across the machines that share a folder
 
     def open(self) -> None:
         """Make the folder, and find out now, not after the first match, if it cannot be written."""
@@ -45,7 +46,7 @@ class Store:
             raise BadInput(f"cannot store matches in {self.folder}: {error.strerror}") from None
 
     def _draft(self) -> Path:
-        return self.folder / f".draft-{os.getpid()}-{id(self)}"
+        return self.folder / f".draft-{self._writer}"
 
     def read(self) -> tuple["pl.DataFrame | None", dict[str, Any]]:
         """Every match, oldest first, and their provenance. A failure that was played again is dropped."""
@@ -65,7 +66,7 @@ class Store:
                 ) from None
         if not frames:
             return None, {}
-        frame = pl.concat(frames)
+        frame = pl.concat(frames, how="diagonal")  # a format may gain columns
         # Numbering the pairings first spares a copy of every label for every match.
         row, run = pl.col("row"), pl.any_horizontal(pl.col(KEY).ne_missing(pl.col(KEY).shift())).cum_sum()
         keys = frame.with_row_index("row").with_columns(
@@ -94,23 +95,35 @@ class Store:
         notes, data = {"format": FORMAT, "provenance": merged(*provenances)}, io.BytesIO()
         pl.concat(frames).write_parquet(data, metadata={"olgame": json.dumps(notes)})
         try:
-            with self._draft().open("wb") as file:
-                file.write(data.getbuffer())
-                file.flush()
-                os.fsync(file.fileno())
-            self._draft().rename(
-                self.folder / _FILES.replace("*", f"{time.time_ns()}-{uuid.uuid4().hex[:8]}")
-            )
+            self._publish(data.getvalue(), _FILES.replace("*", f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"))
         except OSError as error:
             self._waiting.clear()
             raise OlgameError(
                 f"cannot write to {self.folder}: {error.strerror}. The matches stored so far are whole; "
                 "make room, and run again to go on from there"
             ) from None
-        finally:
-            self._draft().unlink(missing_ok=True)
         self._waiting.clear()
         self._written = time.monotonic()
+
+    def _publish(self, data: bytes, name: str) -> None:
+        """A draft that a kill leaves stops Polars from reading the folder, so it is nameless if it can be."""
+        try:
+            with open(os.open(self.folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb") as file:
+                _write(file, data)
+                os.link(f"/proc/self/fd/{file.fileno()}", self.folder / name, src_dir_fd=file.fileno())
+        except (AttributeError, OSError):  # only Linux can, and not on NFS
+            try:
+                with self._draft().open("wb") as file:
+                    _write(file, data)
+                self._draft().rename(self.folder / name)
+            finally:
+                self._draft().unlink(missing_ok=True)
+
+
+def _write(file: BinaryIO, data: bytes) -> None:
+    file.write(data)
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def _notes(path: Path) -> dict[str, Any]:
