@@ -46,6 +46,7 @@ def test_installed_copy_plays_a_tournament(way, source, tmp_path):
     pip("install", requirement, "--target", site)
 
     assert not (site / "agents").exists()
+    assert (site / "olgame" / "reports" / "page.html").exists()
     files = {path.relative_to(site) for path in (site / "olgame").rglob("*.py")}
     written = [
         *(ROOT / "olgame").rglob("*.py"),

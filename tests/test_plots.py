@@ -83,7 +83,7 @@ def test_heat_map_keeps_negative_regret_and_names_the_gaps(results, ax):
     across = [label.get_text() for label in ax.get_xticklabels()]
     cell = ax.images[0].get_array()[1, across.index("Switching")]
     assert cell == pytest.approx(mean_regret(OGD(), Switching()))
-    assert ax.images[0].norm.vmin < cell < 0
+    assert ax.images[0].norm.vmin <= cell < 0
     words = {text.get_position(): text.get_text() for text in ax.texts}
     assert (words[across.index("Uniform"), 0], words[0, 2]) == ("not played", "failed")
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from olgame.cli import attack, check, listing, play, tournament
+from olgame.cli import attack, check, listing, play, report, tournament
 from olgame.errors import BadInput, describe
 from olgame.progress import Progress
 from olgame.text import printable
@@ -21,6 +21,7 @@ app.command("tournament")(tournament.command)
 app.command("play")(play.command)
 app.command("attack")(attack.command)
 app.command("check")(check.command)
+app.command("report")(report.command)
 app.command("list")(listing.command)
 
 

@@ -46,7 +46,7 @@ def one_game(pairs: Any) -> str:
 
 
 def by_learner(results: Results, pairs: Any) -> list[tuple[str, dict[str, Any], Any]]:
-    """Each learner's short name, look and pairings. Its look is the same in every picture of these results."""
+    """Each learner's short name, look and pairings. It looks the same in each plot of these results."""
     learners, roster = names(pairs, "learner"), names(results.pairs, "learner")
     if len(learners) > style.MAX_LEARNERS:
         raise BadInput(

@@ -46,7 +46,7 @@ def shortened(names: Sequence[str], most: int = 36) -> list[str]:
         alike.setdefault(short(name, most), []).append(name)
     result = {}
     for brief, group in alike.items():
-        start = max(len(os.path.commonprefix(group)) - 6, 0)
+        start = max(len(os.path.commonprefix(group)) - 6, 0)  # noqa: RUF071
         for name in group:
             result[name] = brief if len(group) == 1 else printable(f"{name[:8]}…{name[start:][: most - 10]}…")
     if len(set(result.values())) < len(result):

@@ -1,7 +1,9 @@
 """What a tournament returns."""
 
 import functools
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from olgame.tournaments import bootstrap, exports, growth, ranking, standings, statistics, tables
@@ -79,6 +81,12 @@ class Results:
         else:
             frame, keys = getattr(self, table), ["game" if table == "ranking" else "family", "learner"]
         return exports.deliver(exports.as_csv(frame, self._alarms, keys), path)
+
+    def report(self, path: str | os.PathLike[str] = "report.html") -> Path:
+        """Write the tables, the figures and what reproduces them as one self-contained HTML page."""
+        from olgame import reports  # the one import that points up: reports are built on this class
+
+        return reports.write(self, path)
 
     def _written(self, table: str, write: Callable[[tables.Table], str]) -> str:
         if exports.checked(table) == "regret":

@@ -1,0 +1,32 @@
+"""`olgame report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from olgame.cli import options
+from olgame.text import printable
+from olgame.tournaments import load
+
+_NAME = "report.html"
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where a tournament stored its matches.")],
+    out: Annotated[Path | None, typer.Option(help=f"The page to write. Default: {_NAME}.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Write a stored tournament's tables and figures as one HTML page."""
+    results = load(folder)
+    # A page among the Parquet files would stop other programs from opening the folder.
+    inside = Path.cwd().is_relative_to(folder.resolve())
+    path = results.report(out or (folder.resolve().with_name(_NAME) if inside else _NAME))
+    failed, broken = len(results.failures), len(results.broken)
+    if json:
+        facts = {"report": str(path), "ok": results.ok, "failed": failed, "broken": broken}
+        options.print_json(facts | {"ranking": results.ranking.to_dicts()})
+    else:
+        alarm = f" (failed matches: {failed:,}; pairings with a broken bound: {broken:,})"
+        print(printable(f"Wrote {path}") + alarm * (not results.ok))
+    raise typer.Exit(int(not results.ok))

@@ -1,0 +1,119 @@
+"""What goes on the page. Each part has a limit, and says so where it leaves something out."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from olgame.errors import BadInput
+from olgame.plots.selection import listed, names
+from olgame.plots.tournaments import horizon_sweeps
+from olgame.reports import figures
+from olgame.text import printable
+from olgame.tournaments import Results, exports, standings, tables
+from olgame.tournaments.growth import family
+
+MAX_GAMES, MAX_DRAWN = 20, 4  # games with tables; games, and sweeps, with figures
+MAX_ROWS, MAX_COLUMNS = 100, 30  # of a table or a list
+_MAX_WORDS, _MAX_SOURCE = 1000, 20_000  # characters
+
+
+def write(results: Results, path: str | os.PathLike[str]) -> Path:
+    if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in (".html", ".htm"):
+        raise BadInput(f"a report's path must end in .html, not {str(path)!r}")
+    exports.deliver(render(results), path)
+    return Path(path).expanduser()
+
+
+def render(results: Results) -> str:
+    import jinja2
+
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"words": _words, "source": _source, "count": "{:,}".format}
+    pairs, alarms = results.pairs, standings.alarms(results.pairs, results.failures)
+    apart = alarms.clear()  # the alarms stand once, at the top
+    games, sweeps = _by_priority(pairs), horizon_sweeps(pairs)
+    sections = [
+        {
+            "name": game,
+            "tables": [
+                _html(*standings.ranking_tables(results.ranking.filter(game=game), apart)),
+                _html(*standings.regret_tables(pairs.filter(game=game), apart)),
+            ],
+            "figures": figures.of_game(results, game) if game in games[:MAX_DRAWN] else [],
+        }
+        for game in games[:MAX_GAMES]
+    ]
+    sections += [
+        {
+            "name": name,
+            "tables": [_html(*standings.growth_tables(results.growth.filter(family=name), apart))],
+            "figures": [figures.of_sweep(results, played)] if place < MAX_DRAWN else [],
+        }
+        for place, (name, played) in enumerate(list(sweeps.items())[:MAX_GAMES])
+    ]
+    return templates.get_template("page.html").render(
+        results=results,
+        alarms=_fair_share(alarms["alarm"].to_list()),
+        all_alarms=len(alarms),
+        sections=sections,
+        left_out=max(len(games) - MAX_GAMES, 0) + max(len(sweeps) - MAX_GAMES, 0),
+        draws=_draws(results),
+        most=MAX_ROWS,
+    )
+
+
+def _by_priority(pairs: Any) -> list[str]:
+    """The games: the longest of each family, then the second longest, and so on."""
+    import polars as pl
+
+    games = pairs.unique("game", maintain_order=True).with_columns(family())
+    place = pl.col("horizon").rank("ordinal", descending=True).over("family")
+    return names(games.sort(place, maintain_order=True), "game")
+
+
+def _fair_share(alarms: list[str]) -> list[str]:
+    """The first of each kind, so that many broken bounds cannot hide a failure."""
+    kinds: dict[str, list[str]] = {}
+    for alarm in alarms:
+        kinds.setdefault(alarm.partition(":")[0], []).append(alarm)
+    return [alarm for kind in kinds.values() for alarm in kind[: MAX_ROWS // 5]]
+
+
+def _draws(results: Results) -> list[dict[str, Any]]:
+    import polars as pl
+
+    counts = results.frame.group_by("seed").agg(
+        first=pl.col("repeat").min(), last=pl.col("repeat").max(), matches=pl.len()
+    )
+    return counts.sort("seed").to_dicts()
+
+
+def _html(table: tables.Table) -> str:
+    def narrowed(row: Any) -> list[Any]:  # the last two columns sum up the row
+        kept = row if len(row) <= MAX_COLUMNS else [*row[: MAX_COLUMNS - 2], *row[-2:]]
+        return [_cut(cell, 200) if isinstance(cell, str) else cell for cell in kept]
+
+    notes = [_cut(note, _MAX_WORDS) for note in table.notes[:MAX_ROWS]]
+    sizes = {"rows": (len(table.rows), MAX_ROWS), "columns": (len(table.header), MAX_COLUMNS)}
+    cuts = [f"{most} of {size:,} {what}" for what, (size, most) in sizes.items() if size > most]
+    notes += [f"Shown: {listed(cuts)}. Results.to_csv has them all."] * bool(cuts)
+    rows = [narrowed(row) for row in table.rows[:MAX_ROWS]]
+    return tables.as_html(table._replace(header=narrowed(table.header), rows=rows, notes=notes))
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}… ({len(text) - most:,} more characters)"
+
+
+def _words(text: Any, most: int = _MAX_WORDS) -> str:
+    return "\n".join(map(printable, _cut(str(text), most).split("\n")))
+
+
+def _source(text: str) -> str:
+    return _words(text.expandtabs(), _MAX_SOURCE)
