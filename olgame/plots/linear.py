@@ -18,7 +18,8 @@ def perceptron(match: Match, ax: Any = None) -> Any:
         raise BadInput("this plot draws one match of LinearGame(dim=2, ...), from play(..., record=True)")
     if not match.moves:
         raise BadInput("this match kept no moves to draw: play it with record=True")
-    ax, entries = style.axes(ax, (7.5, 5)), []
+    ax = style.axes(ax, (7.5, 5))
+    entries: list[tuple[dict[str, Any], str]] = []
     points, labels, weights = match.points, match.labels, match.weights
     for chosen, words, look in (
         (labels > 0, "label +1", {"marker": "+", "color": "tab:blue"}),

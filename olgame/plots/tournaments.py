@@ -13,7 +13,7 @@ from olgame.tournaments.growth import family
 
 _FEW = 6  # learners whose bounds can be lines across the plot
 _MAX_SIDE = 60  # rows or columns of a heat map
-_ABSENT = {"linestyle": "none", "marker": "x", "color": "0.4"}
+_ABSENT: dict[str, Any] = {"linestyle": "none", "marker": "x", "color": "0.4"}
 
 
 def regret_over_time(
@@ -101,7 +101,7 @@ def heat_map(
     for (i, j), text in np.ndenumerate(words):
         dark = np.isfinite(cells[i, j]) and abs(norm(cells[i, j]) - 0.5) > 0.3
         ax.text(j, i, text, ha="center", va="center", fontsize=8, color="white" if dark else "black")
-    ticks = [float(f"{value:.2g}") for value in norm.inverse([0.05, 0.25, 0.75, 0.95])]
+    ticks = [float(f"{value:.2g}") for value in np.asarray(norm.inverse([0.05, 0.25, 0.75, 0.95]))]
     bar = ax.figure.colorbar(image, ax=ax, label="mean regret", ticks=[0, *ticks], format="{x:g}", pad=0.02)
     bar.minorticks_off()
     ax.set_yticks(range(len(down)), style.shortened(down), fontsize="small", **style.TEXT)
