@@ -63,25 +63,25 @@ def spread(played: "pl.DataFrame", repeats: Any) -> "pl.DataFrame":
     return pl.DataFrame([own[c.name] if c.name in own else c.new_from_index(0, len(repeats)) for c in played])
 
 
-def labelled(played: "pl.DataFrame", pairing: Pairing, seed: int) -> "pl.DataFrame":
+def completed(played: "pl.DataFrame", pairing: Pairing) -> "pl.DataFrame":
+    """With the game's size, and the risk that a bound of high probability takes."""
     import polars as pl
 
-    game, learner, adversary = pairing.labels
-    labels = {
-        "game": game,
-        "n": pairing.game.width,
-        "horizon": pairing.game.horizon,
-        "learner": learner,
-        "adversary": adversary,
-        "seed": seed,
-    }
-    risks = [
-        pairing.learner.risk if kind == "high_probability" else None
-        for kind in played["bound_kind"].to_list()
-    ]
-    return pl.DataFrame(
-        [*constants(labels, len(played)), *played, pl.Series("risk", risks, pl.Float64, strict=False)]
+    risk, kinds = pairing.learner.risk, played["bound_kind"].to_list()
+    risks = pl.Series(
+        "risk", [risk if k == "high_probability" else None for k in kinds], pl.Float64, strict=False
     )
+    size = constants({"n": pairing.game.width, "horizon": pairing.game.horizon}, len(played))
+    return pl.DataFrame([*size, *played, risks])
+
+
+def labelled(matches: "pl.DataFrame", labels: Sequence[str], seed: int) -> "pl.DataFrame":
+    import polars as pl
+
+    names = dict(zip(("game", "learner", "adversary", "seed"), (*labels, seed), strict=True))
+    game, *others = constants(names, len(matches))
+    figures = [column for column in matches if column.name not in ("n", "horizon", "place")]
+    return pl.DataFrame([game, matches["n"], matches["horizon"], *others, *figures])
 
 
 def constants(values: dict[str, Any], length: int) -> "list[pl.Series]":

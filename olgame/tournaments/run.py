@@ -16,7 +16,7 @@ from olgame.tournaments import provenance, rows
 from olgame.tournaments.pairings import Pairing, pair_up
 from olgame.tournaments.results import Results
 from olgame.tournaments.schedule import Job, Schedule
-from olgame.tournaments.store import IDS, KEY, Store, merged
+from olgame.tournaments.store import IDS, SIDES, Key, Store, merged
 from olgame.tournaments.workers import Workers
 
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 MAX_MATCHES = 10**8
 MAX_JOBS = 1024
-_SIDES = "game", "learner", "adversary"
 
 
 def tournament(
@@ -80,7 +79,9 @@ def play_pairings(
     ids, notes = _resume(store, frames, seed) if store else ({}, {})
 
     def keep(job: Job, played: pl.DataFrame) -> None:
-        frames[job].append(matches := rows.labelled(played, job.pairing, seed))
+        frames[job].append(
+            matches := rows.labelled(rows.completed(played, job.pairing), job.pairing.labels, seed)
+        )
         if store:
             known = dict(
                 zip(IDS, ids[job], strict=True), place=places[job]
@@ -141,31 +142,28 @@ def _checked(executor: Any) -> Any:
 
 def _resume(store: Store, frames: dict[Job, list[Any]], seed: int) -> tuple[dict[Job, Any], dict[str, Any]]:
     """Move stored matches from each job's `todo` to its frames. Returns the jobs' ids, and the machines."""
-    import polars as pl
-
     store.open()
     parts = {id(part): part for job in frames for part in job.pairing[:3]}
     known = {key: provenance.identify(part) for key, part in parts.items()}
     ids = {job: tuple(known[id(part)] for part in job.pairing[:3]) for job in frames}
     stored, notes = store.read()
-    if stored is None:
-        return ids, {}
-    _report_changes(stored, [(job.pairing, ids[job]) for job in frames], store)
-    found = stored.filter(pl.col("error").is_null()).partition_by(KEY, as_dict=True)
+    _report_changes(list(stored), [Key(ids[job], job.pairing.labels, seed) for job in frames], store)
     for job, kept in frames.items():
-        if (matches := found.get((*ids[job], *job.pairing.labels, seed))) is not None:
-            kept.append(matches.filter(pl.col("repeat") < len(job.todo)).drop(*IDS, "place"))
+        if (matches := stored.get(Key(ids[job], job.pairing.labels, seed))) is not None:
+            matches = matches.filter(matches["error"].is_null()) if matches["error"].count() else matches
+            wanted = matches.head(int(np.searchsorted(matches["repeat"].to_numpy(), len(job.todo))))
+            kept.append(rows.labelled(wanted, job.pairing.labels, seed))
             job.todo = np.setdiff1d(job.todo, kept[0]["repeat"].to_numpy(), assume_unique=True)
-            if len(job.todo) and matches["played_once"][0]:  # more repeats of it need no match
-                played = matches.head(1).select(*rows.PLAYED, "played_once", "curve")
+            if len(job.todo) and matches["played_once"].any():  # more repeats of it need no match
+                played = matches.head(1).drop("n", "horizon", "risk", "place")
                 job.known, job.todo = rows.spread(played, job.todo), job.todo[:0]
-    return ids, {"machines": notes["machines"]}
+    return ids, {"machines": notes.get("machines", {})}
 
 
-def _report_changes(stored: "pl.DataFrame", current: Any, store: Store) -> None:
-    for place, side in enumerate(_SIDES):
-        versions = set(stored.select(side, f"{side}_id").unique().iter_rows())
-        new = {(pairing.labels[place], ids[place]) for pairing, ids in current} - versions
+def _report_changes(stored: list[Key], current: list[Key], store: Store) -> None:
+    for side in range(len(SIDES)):
+        versions = {(key.labels[side], key.ids[side]) for key in stored}
+        new = {(key.labels[side], key.ids[side]) for key in current} - versions
         for label in sorted({label for label, _ in new} & {label for label, _ in versions}):
             notice = (
                 f"{label} has changed since it was stored in {store.folder}: playing it anew, beside the old"
@@ -181,16 +179,21 @@ def load(folder: str | os.PathLike[str]) -> Results:
     """
     import polars as pl
 
-    frame, notes = Store(folder).read()
-    if frame is None:
+    stored, notes = Store(folder).read()
+    if not stored:
         raise BadInput(f"{folder} holds no stored matches; write some with tournament(..., out=) or --out")
-    for side in _SIDES:
-        label, version = pl.col(side), pl.col(f"{side}_id")
-        frame = frame.with_columns(
-            pl.when(version == version.last().over(side))
-            .then(label)
-            .otherwise(label + " @" + version.str.head(6))
-        )
-    order = [key for side in _SIDES for key in (pl.col("place").min().over(side), side)]
-    frame = frame.sort(*order, "seed", "repeat")
-    return Results(frame.drop("place", *IDS), notes)
+    last = {(side, key.labels[side]): key.ids[side] for key in stored for side in range(len(SIDES))}
+    labels: dict[Key, list[str]] = {}
+    places: dict[tuple[int, str], int] = {}  # of each game and player in its roster
+    for key, matches in stored.items():
+        labels[key] = [
+            label if last[side, label] == version else f"{label} @{version[:6]}"
+            for side, (label, version) in enumerate(zip(key.labels, key.ids, strict=True))
+        ]
+        for part in enumerate(labels[key]):
+            places[part] = min(places.get(part, sys.maxsize), matches["place"][0])
+    order = sorted(
+        stored, key=lambda key: ([(places[part], part) for part in enumerate(labels[key])], key.seed)
+    )
+    frames = [rows.labelled(stored[key], labels[key], key.seed) for key in order]
+    return Results(pl.concat(frames, how="diagonal"), notes)

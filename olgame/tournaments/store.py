@@ -10,7 +10,9 @@ import os
 import time
 import uuid
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+
+import numpy as np
 
 from olgame.errors import BadInput, OlgameError
 
@@ -18,11 +20,19 @@ if TYPE_CHECKING:
     import polars as pl
 
 FORMAT = 1
+SIDES = "game", "learner", "adversary"
 IDS = "game_id", "learner_id", "adversary_id"
-KEY = [*IDS, "game", "learner", "adversary", "seed"]  # of a pairing; with the repeat, of a match
 _FILES = "matches-*.parquet"
 _EVERY = 0.2  # seconds between files, at the least
 _STALE = 60.0  # seconds after which a draft is no live run's
+
+
+class Key(NamedTuple):
+    """Of a pairing; with the repeat, of a match."""
+
+    ids: tuple[str, ...]
+    labels: tuple[str, ...]
+    seed: int
 
 
 class Store:
@@ -48,38 +58,29 @@ class Store:
     def _draft(self) -> Path:
         return self.folder / f".draft-{self._writer}"
 
-    def read(self) -> tuple["pl.DataFrame | None", dict[str, Any]]:
-        """Every match, oldest first, and their provenance. A failure that was played again is dropped."""
+    def read(self) -> tuple[dict[Key, "pl.DataFrame"], dict[str, Any]]:
+        """Each pairing's matches, with the pairing that was stored last at the end, and their provenance."""
         import polars as pl
 
-        frames, provenances = [], []
+        parts: dict[Key, list[pl.DataFrame]] = {}
+        provenance: dict[str, Any] = {}
         for path in sorted(self.folder.glob(_FILES)):
             try:
                 notes = _notes(path)
                 if notes["format"] > FORMAT:
                     raise BadInput(f"{path} has format {notes['format']}, which needs a newer olgame")
-                frames.append(pl.read_parquet(path, glob=False))
-                provenances.append(notes["provenance"])
+                provenance = merged(provenance, notes["provenance"])
+                groups = pl.read_parquet(path, glob=False).partition_by(
+                    *IDS, *SIDES, "seed", as_dict=True, include_key=False
+                )
             except (pl.exceptions.PolarsError, KeyError, OSError, json.JSONDecodeError) as error:
                 raise BadInput(
                     f"{path} is damaged ({error}); move it away, and its matches are played again"
                 ) from None
-        if not frames:
-            return None, {}
-        frame = pl.concat(frames, how="diagonal")  # a format may gain columns
-        # Numbering the pairings first spares a copy of every label for every match.
-        row, run = pl.col("row"), pl.any_horizontal(pl.col(KEY).ne_missing(pl.col(KEY).shift())).cum_sum()
-        keys = frame.with_row_index("row").with_columns(
-            run=run, played=pl.when(pl.col("error").is_null()).then(row)
-        )
-        pairings = keys.filter(pl.col("run").is_first_distinct()).select("run", pairing=row.min().over(KEY))
-        chosen = (
-            keys.select("row", "run", "repeat", "played")
-            .join(pairings, on="run")
-            .group_by("pairing", "repeat")
-            .agg(row=pl.col("played").min().fill_null(row.max()))
-        )
-        return frame if len(chosen) == len(frame) else frame[chosen["row"].sort()], merged(*provenances)
+            for values, matches in groups.items():
+                key = Key(values[:3], values[3:6], values[6])
+                parts[key] = [*parts.pop(key, ()), matches]
+        return {key: _one_each(parts.pop(key)) for key in list(parts)}, provenance
 
     def add(self, matches: "pl.DataFrame", provenance: dict[str, Any]) -> None:
         self._waiting.append((matches, provenance))
@@ -118,6 +119,19 @@ class Store:
                 self._draft().rename(self.folder / name)
             finally:
                 self._draft().unlink(missing_ok=True)
+
+
+def _one_each(parts: "list[pl.DataFrame]") -> "pl.DataFrame":
+    """For each repeat, in order, the first match that was played, or else the last failure."""
+    import polars as pl
+
+    matches = pl.concat(parts, how="diagonal")  # a format may gain columns
+    repeats = matches["repeat"].to_numpy()
+    if (np.diff(repeats) > 0).all():
+        return matches
+    rows, failed = np.arange(len(matches)), matches["error"].is_not_null().to_numpy()
+    preferred = np.concatenate([rows[~failed], rows[failed][::-1]])
+    return matches[preferred[np.unique(repeats[preferred], return_index=True)[1]]]
 
 
 def _write(file: BinaryIO, data: bytes) -> None:
