@@ -78,6 +78,13 @@ def test_results_do_not_depend_on_where_they_are_played(tmp_path):
     assert others.filter(others["learner"] != "DProd").sort(order).equals(alone.sort(order))
 
 
+def test_many_short_matches_are_shared_with_a_process(monkeypatch):
+    monkeypatch.setattr("olgame.tournaments.schedule._WORTH_A_PROCESS", 0)
+    one, two = (og.tournament(GAME, EWA(), Uniform(), repeats=5000, jobs=jobs) for jobs in (1, 2))
+    assert one.frame.equals(two.frame)
+    assert one.curves.equals(two.curves)
+
+
 def test_workers_see_a_helper_module_as_it_is_now(tmp_path, monkeypatch):
     (tmp_path / "dial.py").write_text(
         "import olgame as og\nLEVEL = 0.0\n@og.compiled\nclass Dial(og.HedgeAdversary):\n"

@@ -152,7 +152,8 @@ class Schedule:
 
     def _submit(self, job: Job, repeats: list[int], seconds: float) -> tuple["Future[Batch]", bool]:
         workers, short = self.workers, job.pace is not None and job.pace < _SHORT
-        play = functools.partial(play_batch, job.pairing, self.seed, repeats, seconds, self.progress.advance)
+        batch = functools.partial(play_batch, job.pairing, self.seed, repeats, seconds)
+        play = functools.partial(batch, self.progress.advance)
         if isinstance(self.executor, ThreadPoolExecutor):
             return self._hand_over(workers.stoppable(play)), True
         if self.executor:
@@ -160,7 +161,10 @@ class Schedule:
         crowded = workers.jobs > 1 and short and self.short_work > _WORTH_A_PROCESS
         apart = workers.limit or crowded or not (job.trusted or workers.inline)
         if apart and isinstance(parcel := self._parcel(job), bytes):
-            return workers.in_process((parcel, self.seed, repeats, seconds)), False
+            # Without counting, as in a worker; but `advance` is where a thread learns of Ctrl-C.
+            quiet = functools.partial(batch, lambda rounds: self.progress.advance(0))
+            safe = job.trusted and not workers.limit
+            return workers.in_process((parcel, self.seed, repeats, seconds), quiet if safe else None), False
         if workers.jobs == 1:
             return workers.here(play), True
         return workers.in_thread(play, needs_the_gil=short or not job.trusted), True

@@ -157,11 +157,17 @@ class Workers:
     def in_thread(self, play: Callable[[], Batch], needs_the_gil: bool) -> "Future[Batch]":
         return self._threads.submit(self.stoppable(play, needs_the_gil))
 
-    def in_process(self, task: tuple[Any, ...]) -> "Future[Batch]":
+    def in_process(self, task: tuple[Any, ...], play: Callable[[], Batch] | None = None) -> "Future[Batch]":
+        """Given `play`, this process does the batch if it is free, which spares starting one worker."""
         self._folder = self._folder or tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         folder = self._folder.name
 
         def work() -> Batch:
+            if play and self._python.acquire(blocking=False):
+                try:
+                    return play()
+                finally:
+                    self._python.release()
             try:
                 process = self._idle.pop()
             except IndexError:
@@ -171,7 +177,7 @@ class Workers:
             finally:
                 self._idle.append(process)
 
-        return self._threads.submit(work)
+        return self._threads.submit(self.stoppable(work))
 
     def close(self) -> None:
         self.stopping.set()
