@@ -6,6 +6,7 @@ from olgame.attacks import Attack, attack
 from olgame.attacks.minimax import value as minimax_value
 from olgame.checks import check
 from olgame.engine import Match, play
+from olgame.engine.comparators import best_mixture
 from olgame.envs import Autopilot, Policy, RecordRegret, RecordVectorRegret, aec_env, parallel_env
 from olgame.errors import BadInput, BrokenContract, CompileError, IllegalMove, NotPlaying, OlgameError
 from olgame.games import ExpertsGame, Game, HedgeGame, LinearGame, Pinball, Summary
@@ -58,6 +59,7 @@ __all__ = [
     "Vector",
     "aec_env",
     "attack",
+    "best_mixture",
     "check",
     "compiled",
     "load",

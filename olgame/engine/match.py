@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from olgame.arrays import Indices, Vector
+from olgame.engine import comparators
 from olgame.engine.verdicts import rounding
 from olgame.errors import BadInput
-from olgame.games import Game, Summary
+from olgame.games import ExpertsGame, Game, Summary
 from olgame.players import Adversary, Learner
 from olgame.players.occupant import overrides
 from olgame.players.table import Table, checked_seed
@@ -82,6 +83,20 @@ class Match:
     def regret_to(self, mixture: Any) -> float:
         """The learner's loss minus that of a fixed distribution over the actions."""
         return self.summary.regret_to(mixture)
+
+    def regret_to_best_mixture(self) -> float:
+        """The learner's loss minus that of the best fixed weights. The experts game must be recorded."""
+        if isinstance(self.game, ExpertsGame):
+            advice, outcomes = self._recorded("advice"), self._recorded("outcomes")
+            return self.loss - comparators.best_mixture(advice, outcomes, self.game.scoring).loss
+        if not len(self.summary.totals):
+            raise BadInput("the linear game has no actions to mix")
+        return self.regret  # the loss is linear in the weights, so no mixture beats the best action
+
+    def _recorded(self, name: str) -> Any:
+        if name not in self.moves:
+            raise BadInput(f"this comparison needs the match's {name}: play it with record=True")
+        return self.moves[name]
 
     @property
     def broken(self) -> bool:

@@ -14,7 +14,7 @@ from olgame.games.base import Game
 from olgame.games.board import Board
 from olgame.games.losses import Loss, as_loss
 from olgame.games.seat import EXTRA, MOVE, Facts, Seat
-from olgame.numerics import assign, dot, normalise, total
+from olgame.numerics import assign, dot
 
 
 class ExpertsBoard(Board):
@@ -45,7 +45,8 @@ class ExpertsBoard(Board):
         self.weights = np.zeros_like(self.first)
 
     def moves(self) -> dict[str, Any]:
-        return super().moves() | ({"weights": self.weights[: self.t]} if self.learner.weighs else {})
+        weighs = self.learner.weighs or self.learner.has_extra
+        return super().moves() | ({"weights": self.weights[: self.t]} if weighs else {})
 
     def theorems_apply(self) -> bool:
         # Weights that are renormalised pay no more than they would in the Hedge game, by convexity.
@@ -105,27 +106,16 @@ class ExpertsBoard(Board):
             learner.call(MOVE)
             learner.check_weights()
             if self.absences:
-                self.leave_out_absent()
+                learner.leave_out(self.absent)
             learner.answer = min(dot(learner.move, advice) / learner.mass, 1.0)
         else:
             learner.call(MOVE)
             learner.check_answer(fouls.PREDICTION)
+            if self.recording and learner.has_extra:
+                learner.call(EXTRA)
+                learner.check_weights()
         self.nature.given = learner.answer
         self.turn = 2
-
-    def leave_out_absent(self) -> None:
-        learner = self.learner
-        if learner.has_extra:  # only the learner can tell apart weights that have underflowed
-            assign(learner.shown, self.absent)
-            learner.call(EXTRA)
-            learner.check_weights()
-        weights = learner.move
-        self.fill_absent(weights, 0.0)
-        if total(weights) == 0:
-            for i in range(len(weights)):
-                weights[i] = 1 - self.absent[i]
-        normalise(weights)
-        learner.mass = 1.0
 
     def settle(self) -> None:
         learner, nature, scorer = self.learner, self.nature, self.scorer
@@ -193,8 +183,17 @@ class ExpertsGame(Game):
         """The loss of a prediction."""
         return float(self.scoring.value(prediction, outcome))
 
+    @property
+    def steepness(self) -> float:
+        """The largest size of `slope`, or 0 if the loss has no known slope."""
+        return self.scoring.steepness
+
+    def slope(self, prediction: float, outcome: float) -> float:
+        """The derivative of the loss in the prediction."""
+        return float(self.scoring.slope(prediction, outcome))
+
     def facts(self) -> Facts:
         facts = super().facts()
-        facts.exp_concavity = self.exp_concavity
+        facts.exp_concavity, facts.steepness = self.exp_concavity, self.steepness
         facts.has_scorer, facts.scorer = True, self.scoring.scorer(1)
         return facts

@@ -4,13 +4,14 @@ import functools
 import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from olgame import native
+from olgame.arrays import Vector
 from olgame.errors import BadInput
-from olgame.games.seat import Seat
+from olgame.games.seat import EXTRA, Seat
 
 _GRID = np.linspace(0, 1, 33)
 
@@ -20,9 +21,19 @@ class Loss:
 
     # A rate at which exp(-rate * loss) is concave in the prediction, or 0 if none is known.
     exp_concavity = 0.0
+    # The largest size of `slope` on [0, 1], or 0 if the slope is not known.
+    steepness: ClassVar[float] = 0.0
 
     def value(self, prediction: float, outcome: float) -> float:
         raise NotImplementedError
+
+    def slope(self, prediction: float, outcome: float) -> float:
+        """The derivative in the prediction; at a kink, a value between those on either side."""
+        raise TypeError("only the square, absolute and pinball losses have a known slope")
+
+    def values(self, predictions: Vector, outcomes: Vector) -> Vector:
+        """`value`, for many rounds at once."""
+        return self.value(predictions, outcomes)  # type: ignore[arg-type, return-value]
 
     def scorer(self, width: int) -> Seat:
         """A seat whose move is the loss of each prediction that it is shown."""
@@ -38,22 +49,34 @@ class Loss:
 
 def _score(loss: Any, seat: Seat, operation: int) -> None:
     predictions, losses, outcome = seat.shown, seat.move, seat.given
-    for i in range(len(losses)):
-        losses[i] = loss.value(predictions[i], outcome)
+    if operation == EXTRA:
+        seat.answer = loss.slope(predictions[0], outcome)
+    else:
+        for i in range(len(losses)):
+            losses[i] = loss.value(predictions[i], outcome)
 
 
 @dataclass(frozen=True)
 class Square(Loss):
     exp_concavity = 0.5
+    steepness = 2.0
 
     def value(self, prediction: float, outcome: float) -> float:
         return (prediction - outcome) * (prediction - outcome)
 
+    def slope(self, prediction: float, outcome: float) -> float:
+        return 2 * (prediction - outcome)
+
 
 @dataclass(frozen=True)
 class Absolute(Loss):
+    steepness = 1.0
+
     def value(self, prediction: float, outcome: float) -> float:
         return abs(prediction - outcome)
+
+    def slope(self, prediction: float, outcome: float) -> float:
+        return np.sign(prediction - outcome)
 
 
 @dataclass(frozen=True)
@@ -69,6 +92,13 @@ class Pinball(Loss):
     def value(self, prediction: float, outcome: float) -> float:
         return (self.quantile - (outcome < prediction)) * (outcome - prediction)
 
+    def slope(self, prediction: float, outcome: float) -> float:
+        return (outcome < prediction) - self.quantile
+
+    @property
+    def steepness(self) -> float:  # type: ignore[override]
+        return max(self.quantile, 1 - self.quantile)
+
 
 @dataclass(frozen=True, repr=False)
 class Custom(Loss):
@@ -81,6 +111,9 @@ class Custom(Loss):
 
     def value(self, prediction: float, outcome: float) -> float:
         return self.function(prediction, outcome)
+
+    def values(self, predictions: Vector, outcomes: Vector) -> Vector:
+        return np.fromiter(map(self._try, predictions.tolist(), outcomes.tolist()), float)
 
     def sit(self, seat: Seat) -> None:
         if hasattr(self.function, "py_func"):

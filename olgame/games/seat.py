@@ -14,7 +14,7 @@ from olgame import native
 from olgame.arrays import Vector
 from olgame.games import fouls
 from olgame.native import Record, Stream, exported, kinds
-from olgame.numerics import assign
+from olgame.numerics import assign, masked, normalise, total
 
 # What a seat can ask of its player.
 CLEAR = 0  # forget the last match
@@ -151,6 +151,19 @@ class Seat(Record):
         if abs(self.mass - 1) > fouls.SUM_TOLERANCE:
             self.refuse(fouls.SUM, 0, self.mass)
 
+    def leave_out(self, absent: Vector) -> None:
+        """Move the weights just played off the experts marked 1."""
+        if self.has_extra:  # only the learner can tell apart weights that have underflowed
+            self.show(absent)
+            self.call(EXTRA)
+            self.check_weights()
+        weights = self.move
+        if total(masked(weights, weights, absent, 0.0)) == 0:
+            for i in range(len(weights)):
+                weights[i] = 1 - absent[i]
+        normalise(weights)
+        self.mass = 1.0
+
 
 @native.sweep(writes=("move", "echo"), reduces=("min", "max", "sum"))
 def _copy_and_measure(row: Vector, move: Vector, echo: Vector) -> Any:
@@ -181,6 +194,7 @@ class Facts(Record):
     horizon: int
     sample: bool
     exp_concavity: float
+    steepness: float
     has_scorer: bool
     scorer: Seat
 
@@ -190,3 +204,10 @@ class Facts(Record):
         self.scorer.shown[0], self.scorer.given = prediction, outcome
         self.scorer.call(MOVE)
         return self.scorer.move[0]
+
+    def slope(self, prediction: float, outcome: float) -> float:
+        if not self.has_scorer:
+            raise TypeError("only the experts game has a loss function")
+        self.scorer.shown[0], self.scorer.given = prediction, outcome
+        self.scorer.call(EXTRA)
+        return self.scorer.answer

@@ -48,6 +48,13 @@ def experts_learner(player: Any, seat: Seat, operation: int) -> None:
         set_up(player, operation)
 
 
+def experts_learner_with_weights(player: Any, seat: Seat, operation: int) -> None:
+    if operation == EXTRA:
+        seat.deliver(player.weights_used())
+    else:
+        experts_learner(player, seat, operation)
+
+
 def linear_learner(player: Any, seat: Seat, operation: int) -> None:
     if operation == MOVE:
         seat.deliver(player.act())
@@ -100,7 +107,7 @@ class Protocol(NamedTuple):
 
 PROTOCOLS = (
     Protocol(roles.HedgeLearner, hedge_learner, "act_without", hedge_learner_with_absences),
-    Protocol(roles.ExpertsLearner, experts_learner),
+    Protocol(roles.ExpertsLearner, experts_learner, "weights_used", experts_learner_with_weights),
     Protocol(roles.LinearLearner, linear_learner),
     Protocol(roles.HedgeAdversary, hedge_adversary),
     Protocol(roles.ExpertsAdversary, experts_adversary),

@@ -9,6 +9,7 @@ from typing import Any
 from olgame.arrays import Vector
 from olgame.games.seat import CLEAR, MOVE, RESET, Seat
 from olgame.native import Record, exported
+from olgame.numerics import assign
 
 
 class Held(Record):
@@ -41,6 +42,17 @@ class Held(Record):
 class HeldHedge(Held):
     def act(self) -> Vector:
         self.seat.call(MOVE)
+        return self.seat.move.copy()
+
+    def act_into(self, out: Vector) -> Vector:
+        """`act`, checked as the rules would, and written to the holder's own vector."""
+        self.seat.call(MOVE)
+        self.seat.check_weights()
+        return assign(out, self.seat.move, 1 / self.seat.mass)
+
+    def act_without(self, absent: Vector) -> Vector:
+        """After `act`: its weights when the experts marked 1 have no forecast."""
+        self.seat.leave_out(absent)
         return self.seat.move.copy()
 
     def update(self, losses: Vector) -> None:

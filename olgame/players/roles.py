@@ -93,6 +93,10 @@ class ExpertsLearner(Learner):
         """Learn the outcome. An absent expert's advice is the learner's own prediction."""
         raise NotImplementedError
 
+    def weights_used(self) -> Vector:
+        """Optional: the weights behind the prediction just made, for a recorded match to keep."""
+        raise NotImplementedError
+
 
 class LinearLearner(Learner):
     """Classifies points by the sign of w.x."""
