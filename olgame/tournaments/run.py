@@ -1,5 +1,6 @@
 """Runs a tournament, and loads a stored one."""
 
+import itertools
 import numbers
 import os
 import sys
@@ -107,11 +108,14 @@ def play_pairings(
 
 
 def _in_order(parts: "list[pl.DataFrame]") -> "list[pl.DataFrame]":
-    import polars as pl
-
-    if (np.diff(np.concatenate([part["repeat"].to_numpy() for part in parts])) > 0).all():
-        return parts
-    return [pl.concat(parts, how="diagonal").sort("repeat")]
+    """Cut into stretches of consecutive repeats, which can be put in order without a copy."""
+    stretches = {}
+    for part in parts:
+        repeats = part["repeat"].to_numpy()
+        starts = np.flatnonzero(np.diff(repeats, prepend=-2) != 1).tolist()
+        for start, stop in itertools.pairwise([*starts, len(part)]):
+            stretches[repeats[start]] = part.slice(start, stop - start)
+    return [stretches[first] for first in sorted(stretches)]
 
 
 def _checked_jobs(jobs: Any) -> int:
