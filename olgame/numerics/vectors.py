@@ -1,8 +1,4 @@
-"""Fast, stable loops for players to share. They work from plain Python and from compiled code.
-
-Each takes vectors, and one that writes to a vector returns it. NumPy expressions work in compiled code too,
-but allocate their result; these do not.
-"""
+"""Sums, exponentials, projections and products of vectors."""
 
 import math
 from typing import Any

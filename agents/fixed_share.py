@@ -1,0 +1,103 @@
+"""Fixed Share: exponential weights that track a changing best action."""
+
+import math
+
+import numpy as np
+
+from olgame import HedgeLearner, Vector, compiled, state
+from olgame.numerics import add, affine, discount, least, masked, normalise, softmin
+
+
+@compiled
+class FixedShare(HedgeLearner):
+    """Multiply each weight by exp(-eta * its loss), then spread a share alpha of the weight evenly.
+
+    Guarantee, for any eta and alpha: regret to the best sequence of actions with at most m switches
+    <= c / eta + eta T / 8, where c is the largest ln n + k ln(n / alpha) - (T - 1 - k) ln(1 - alpha) for
+    k <= m. That is `tracking_bound(m)`, and m = 0 bounds the ordinary regret. With square loss and
+    eta <= 1/2, the term eta T / 8 drops out.
+
+    Parameters
+    ----------
+    eta
+        The rate, in (0, inf]. By default sqrt(8 c / T); with square loss it is 1/2, if that promises less.
+    alpha
+        The share: 0, which is `EWA`, or in [1e-100, 1]. By default switches / T.
+    switches
+        The m that the defaults are tuned for. By default alpha T if alpha is given, and otherwise 3.
+
+    Examples
+    --------
+    >>> import olgame as og
+    >>> live = FixedShare(eta=math.log(3), alpha=0.2).start(og.HedgeGame(n=2, horizon=4))
+    >>> live.update([1, 0])
+    >>> live.act().round(4).tolist()
+    [0.3, 0.7]
+    >>> round(FixedShare(switches=2).start(og.HedgeGame(n=10, horizon=1000)).tracking_bound(2), 1)
+    103.3
+    """
+
+    eta: float | None = None
+    alpha: float | None = None
+    switches: int | None = None
+    rate: float = state()
+    share: float = state()
+    totals: Vector = state()
+    weights: Vector = state()
+    spare: Vector = state()
+
+    def validate(self) -> None:
+        self.require(self.eta is None or self.eta > 0, "eta must be above 0")
+        self.require(not self.alpha or 1e-100 <= self.alpha <= 1, "alpha must be 0, or lie in [1e-100, 1]")
+        self.require(self.switches is None or self.switches >= 0, "switches must be at least 0")
+
+    def complexity(self, switches: float) -> float:
+        """The theorem's c: minus the logarithm of the prior weight of a sequence."""
+        n, steps, share = self.game.n, self.game.horizon - 1, self.share
+        stay = -math.log1p(-share) if share < 1 else np.inf
+        if switches > 0 and steps > 0:
+            switch = math.log(n / share) if share > 0 else np.inf
+            if switch > stay:
+                return math.log(n) + steps * stay + min(switches, steps) * (switch - stay)
+        return math.log(n) + (steps * stay if steps > 0 else 0.0)
+
+    def reset(self) -> None:
+        n, horizon = self.game.n, self.game.horizon
+        expected = 3.0 if self.alpha is None else self.alpha * horizon
+        switches = min(expected if self.switches is None else 1.0 * self.switches, horizon - 1.0)
+        self.share = switches / horizon if self.alpha is None else self.alpha
+        tuned = math.sqrt(8 * self.complexity(switches if self.share > 0 else 0.0) / horizon)
+        tuned = self.game.exp_concavity if 2 * self.game.exp_concavity > tuned else tuned
+        self.rate = tuned if self.eta is None else self.eta
+        self.totals = np.zeros(n)
+        self.weights = np.full(n, 1 / n)
+        self.spare = np.zeros(n)
+
+    def act(self) -> Vector:
+        return self.weights
+
+    def act_without(self, absent: Vector) -> Vector:
+        if self.share == 0:
+            return softmin(masked(self.spare, self.totals, absent, np.inf), self.rate, self.spare)
+        return normalise(masked(self.spare, self.weights, absent, 0.0))
+
+    def update(self, losses: Vector) -> None:
+        weights = self.weights
+        if self.share == 0:  # no share holds the weights up, so they could underflow for good
+            softmin(add(self.totals, losses), self.rate, weights)
+        else:
+            mass = discount(weights, weights, losses, least(losses), self.rate)
+            affine(weights, weights, (1 - self.share) / mass, self.share / self.game.n)
+
+    def tracking_bound(self, switches: int) -> float:
+        """The most regret to the best sequence of actions with at most this many switches."""
+        self.require(switches >= 0, "switches must be at least 0")
+        if self.game.n == 1:
+            return 0.0
+        if self.rate == np.inf:  # inf / inf is NaN
+            return np.inf
+        mixing = 0.0 if self.rate <= self.game.exp_concavity else self.rate * self.game.horizon / 8
+        return self.complexity(switches) / self.rate + mixing
+
+    def guarantee(self) -> float:
+        return self.tracking_bound(0)
