@@ -9,6 +9,7 @@ import numpy as np
 from olgame import (
     Adversary,
     BadInput,
+    BanditGame,
     ExpertsAdversary,
     ExpertsGame,
     HedgeAdversary,
@@ -20,6 +21,7 @@ from olgame import (
     Vector,
     compiled,
 )
+from olgame.data import as_numbers, check_same_index, read_table
 
 # For each game: the table with a row for each round, and the column that goes with it.
 _DATA = {"hedge": ("losses",), "experts": ("advice", "outcomes"), "linear": ("points", "labels")}
@@ -32,11 +34,13 @@ class Replay(Adversary):
     """Plays given data, a row each round. Data longer than the match plays its first rows.
 
     The data is copied once, when it is given. An illegal value is refused in the round that plays it.
+    It may be arrays, or pandas or Polars frames and series, whose nulls are NaN. A frame with a column of
+    dates or text, or one that looks like an index, is refused. `olgame.replay` chooses columns and scales.
 
     Parameters
     ----------
     losses
-        For the Hedge game: a column for each action. Or, for any game, the path of a file that `save` wrote.
+        Hedge and bandits: a column for each action. Or, for any game, the path of a file that `save` wrote.
     advice, outcomes
         For the experts game: a column for each expert, with NaN where it is absent, and the outcomes.
     points, labels
@@ -55,7 +59,7 @@ class Replay(Adversary):
     [1.0, -1.0]
     """
 
-    games = (HedgeGame, ExpertsGame, LinearGame)
+    games = (HedgeGame, ExpertsGame, LinearGame, BanditGame)
 
     losses: Matrix | None = None
     advice: Matrix | None = None
@@ -69,6 +73,13 @@ class Replay(Adversary):
             vars(self)["_file"], value = _read(value), None
         if value is None:  # the fields are set in order, so the later ones find the file read
             value = vars(self).get("_file", {}).pop(name, None)
+        if name in _TABLES or name in _COLUMNS:
+            if name in _COLUMNS and value is not None:
+                check_same_index(vars(self).get("_table"), value)
+            elif value is not None:
+                vars(self)["_table"] = value
+            ndim = 1 if name in (*_COLUMNS, "separator") else 2
+            value = as_numbers(value, f"Replay's {name}", ndim, labels=name == "labels")
         super().__setattr__(name, _signs(value) if name == "labels" and value is not None else value)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -93,6 +104,7 @@ class Replay(Adversary):
 
     def validate(self) -> None:
         vars(self).pop("_file", None)
+        vars(self).pop("_table", None)
         given = self._given()
         self.require(given in _DATA.values(), "give losses, or advice and outcomes, or points and labels")
         shape = getattr(self, given[0]).shape
@@ -111,7 +123,7 @@ class Replay(Adversary):
             )
 
     def for_game(self, game: Any) -> Player:
-        needed = _DATA[game.kind]
+        needed = _DATA["hedge" if isinstance(game, BanditGame) else game.kind]
         self.require(self._given() == needed, f"to play {game!r} it needs {' and '.join(needed)}")
         data = [getattr(self, name) for name in needed]
         rows, columns = data[0].shape
@@ -129,26 +141,18 @@ def _header(name: str, width: int) -> list[str]:
 
 def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The parameters that `Replay.save` wrote."""
-    import polars as pl
-
-    try:
-        with Path(path).expanduser().open("rb") as file:  # Polars would take a name for a pattern or a URL
-            frame = pl.read_csv(file, infer_schema=False).cast(pl.Float64)
-    except (OSError, pl.exceptions.PolarsError) as error:
-        raise BadInput(f"Replay cannot read {path}: {str(error).splitlines()[0]}") from None
-    data = {name: frame[column].to_numpy() for name, column in _COLUMNS.items() if column in frame}
-    known = [*_COLUMNS.values()]
+    table = read_table(path, header=True)
+    columns, known = table.columns, [*_COLUMNS.values()]
+    data = {name: table.numbers(column) for name, column in _COLUMNS.items() if column in columns}
     for name, prefix in _TABLES.items():
-        header = _header(name, sum(column.startswith(f"{prefix}_") for column in frame.columns))
-        if header and set(header) <= set(frame.columns):
-            data[name], known = frame[header].to_numpy(), known + header
-    if strange := sorted(set(frame.columns) - set(known)):
-        raise BadInput(
-            f"Replay cannot read {path}: it has a column {strange[0]!r}, but the header must be "
-            "loss_0, loss_1, ... or advice_0, ..., outcome or x_0, ..., label"
+        header = _header(name, sum(column.startswith(f"{prefix}_") for column in columns))
+        if header and set(header) <= set(columns):
+            data[name], known = np.column_stack([table.numbers(c) for c in header]), known + header
+    if strange := sorted(set(columns) - set(known)):
+        raise table.error(
+            f"it has a column {strange[0]!r}, but the header must be loss_0, loss_1, ... or "
+            "advice_0, ..., outcome or x_0, ..., label; olgame.replay takes any table"
         )
-    if frame.is_empty():
-        raise BadInput(f"Replay cannot read {path}: it has no rounds")
     return data | ({"separator": data["separator"][0]} if "separator" in data else {})
 
 

@@ -5,13 +5,15 @@ from olgame.arrays import Indices, Matrix, Vector
 from olgame.attacks import Attack, attack
 from olgame.attacks.minimax import value as minimax_value
 from olgame.checks import check
+from olgame.data import Comparison, replay
 from olgame.engine import Match, play
-from olgame.engine.comparators import best_mixture
+from olgame.engine.comparators import best_mixture, best_switching
 from olgame.envs import Autopilot, Policy, RecordRegret, RecordVectorRegret, aec_env, parallel_env
 from olgame.errors import BadInput, BrokenContract, CompileError, IllegalMove, NotPlaying, OlgameError
-from olgame.games import ExpertsGame, Game, HedgeGame, LinearGame, Pinball, Summary
+from olgame.games import BanditGame, ExpertsGame, Game, HedgeGame, LinearGame, Pinball, Summary
 from olgame.players import (
     Adversary,
+    BanditLearner,
     ExpertsAdversary,
     ExpertsLearner,
     HedgeAdversary,
@@ -30,7 +32,10 @@ __all__ = [
     "Attack",
     "Autopilot",
     "BadInput",
+    "BanditGame",
+    "BanditLearner",
     "BrokenContract",
+    "Comparison",
     "CompileError",
     "ExpertsAdversary",
     "ExpertsGame",
@@ -60,6 +65,7 @@ __all__ = [
     "aec_env",
     "attack",
     "best_mixture",
+    "best_switching",
     "check",
     "compiled",
     "load",
@@ -68,6 +74,7 @@ __all__ = [
     "parallel_env",
     "play",
     "plots",
+    "replay",
     "state",
     "sweep",
     "tournament",

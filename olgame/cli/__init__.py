@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from olgame.cli import attack, check, listing, play, report, tournament
+from olgame.cli import attack, check, listing, play, replay, report, tournament
 from olgame.errors import BadInput, describe
 from olgame.progress import Progress
 from olgame.text import printable
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command("tournament")(tournament.command)
 app.command("play")(play.command)
 app.command("attack")(attack.command)
+app.command("replay")(replay.command)
 app.command("check")(check.command)
 app.command("report")(report.command)
 app.command("list")(listing.command)

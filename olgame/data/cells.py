@@ -1,0 +1,47 @@
+"""Numbers as people write them."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
+
+MARKS = ".", ","
+_MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "--", ".", "?"]
+_SIGNS = {
+    "\N{MINUS SIGN}": "-",
+    "\N{EN DASH}": "-",
+    "\N{EM DASH}": "-",
+    "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+}
+
+
+def tidy(cells: "pl.Series") -> "pl.Series":
+    """The text with no padding, and null for each way to say that there is no value."""
+    cells = cells.str.replace_many(_SIGNS).str.replace_all("[\u200b\ufeff]", "").str.strip_chars()
+    return cells.set(cells.str.to_lowercase().is_in(_MISSING).fill_null(False), None)  # type: ignore[arg-type]
+
+
+def parse(cells: "pl.Series", mark: str) -> "pl.Series":
+    """Tidy text as numbers with this decimal mark, and null where it is not one."""
+    import polars as pl
+
+    other = "," if mark == "." else "."
+    bare = cells if mark == "." else cells.str.replace_many({".": "x", ",": "."})
+    plain = bare.cast(pl.Float64, strict=False)
+    if plain.null_count() == cells.null_count():
+        return plain
+    group = rf"[{other}'\s]"
+    whole = rf"(\d*|[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}})"
+    text = pl.first().str.replace(r"\s*\p{Sc}\s*|^'", "").str.replace(r"^\((.*)\)$", "-$1")
+    digits = text.str.replace_all(f"{group}|%", "").str.replace(",", ".", literal=True)
+    digits = pl.when(text.str.ends_with("%")).then(digits + "e-2").otherwise(digits)
+    fits = text.str.contains(rf"^[+-]?{whole}([{mark}]\d*)?([eE][+-]?\d+|\s?%)?$")
+    dressed = cells.to_frame().select(pl.when(fits).then(digits.cast(pl.Float64, strict=False)))
+    return plain.fill_null(dressed.to_series())
+
+
+def votes(readings: "dict[str, pl.Series]") -> dict[str, int]:
+    """For each decimal mark, how many cells are numbers with that mark alone. Zeros are left out."""
+    point, comma = (readings[mark].is_not_null() for mark in MARKS)
+    counts = int((point & ~comma).sum()), int((comma & ~point).sum())
+    return {mark: count for mark, count in zip(MARKS, counts, strict=True) if count}

@@ -1,0 +1,171 @@
+"""Learners ranked on one table."""
+
+import math
+import os
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from olgame.arrays import Vector
+from olgame.data import history
+from olgame.data.rounds import Rounds
+from olgame.data.table import listed
+from olgame.data.units import Units
+from olgame.errors import BadInput
+from olgame.games import Game
+from olgame.players import Adversary, Learner
+from olgame.text import printable, table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_ROLES = {"experts": "Experts", "hedge": "Actions", "linear": "Coordinates"}
+_SHOWN = 50  # columns that the summary names
+
+
+@dataclass
+class Standing:
+    """A learner's result, or a comparator's, in the data's own units."""
+
+    name: str
+    score: float | None = None
+    """The figure that `Comparison.metric` names."""
+    loss: float | None = None
+    regret: float | None = None
+    bound: float | None = None
+    bound_kind: str | None = None
+    broken: bool = False
+    updates: int | None = None
+    error: str | None = None
+    column: str | None = None
+    """The best expert's or action's column."""
+    weights: Vector | None = None
+    """The best mixture's weights, or the widest separator."""
+    player: Learner | None = None
+    """None for a comparator."""
+
+    def order(self) -> float:
+        return math.inf if self.loss is None else self.loss
+
+    def facts(self) -> dict[str, Any]:
+        facts = {name: value for name, value in vars(self).items() if name != "player"}
+        weights = None if self.weights is None else self.weights.tolist()
+        return facts | {"weights": weights, "learner": self.player is not None}
+
+
+@dataclass(repr=False)
+class Comparison:
+    """What `replay` returns. Print it, or index it by a learner's or a comparator's name."""
+
+    game: Game
+    adversary: Adversary
+    """Plays the scaled data, for `og.play` and `og.tournament`."""
+    rounds: Rounds
+    units: Units
+    range: tuple[float, float] | None
+    """The values that became 0 and 1. Points are not scaled."""
+    seed: int
+    sources: list[str] = field(default_factory=list)
+    standings: list[Standing] = field(default_factory=list)
+    """The best first."""
+    margin: float | None = None
+    radius: float | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return self.rounds.columns
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The unused columns, each with the reason."""
+        return self.rounds.left_out
+
+    @property
+    def notes(self) -> list[str]:
+        return self.rounds.notes
+
+    @property
+    def metric(self) -> str:
+        return self.units.metric
+
+    @property
+    def ok(self) -> bool:
+        """Whether no learner failed and no bound broke."""
+        return not any(row.broken or row.error for row in self.standings)
+
+    @property
+    def frame(self) -> "pl.DataFrame":
+        """The standings as a Polars frame."""
+        import polars as pl
+
+        return pl.DataFrame([row.facts() for row in self.standings], infer_schema_length=None)
+
+    def __getitem__(self, name: str) -> Standing:
+        for row in self.standings:
+            if row.name == name:
+                return row
+        raise BadInput(
+            f"{name!r} was not ranked; choose from {listed([row.name for row in self.standings], 99)}"
+        )
+
+    def add_comparator(
+        self, name: str, scaled: float, column: str | None = None, weights: Vector | None = None
+    ) -> None:
+        horizon, units = self.game.horizon, self.units
+        score, loss = units.score(float(scaled), horizon), units.loss(float(scaled), horizon)
+        self.standings.append(Standing(name, score, loss, column=column, weights=weights))
+
+    def history(self, name: str | None = None) -> "pl.DataFrame":
+        """Each round's prediction and weights, for one learner or for all. The matches are played again."""
+        import polars as pl
+
+        return pl.concat(history.frames(self, None if name is None else self[name]))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `history()` as CSV, or as Parquet if the name ends so."""
+        history.save(self, path)
+
+    def facts(self) -> dict[str, Any]:
+        """Everything that is printed, as plain data."""
+        names = "columns", "left_out", "range", "metric", "margin", "radius", "seed", "notes", "ok"
+        facts = {"game": repr(self.game), "rounds": self.game.horizon, "target": self.rounds.target}
+        facts |= {name: getattr(self, name) for name in names}
+        return facts | {"ranking": [row.facts() for row in self.standings]}
+
+    def __repr__(self) -> str:
+        above = [
+            f"{self.sources[0]}: {self.game!r}",
+            *[f"Target: {self.rounds.target}"] * (self.rounds.target is not None),
+            f"{_ROLES[self.game.kind]}: {_joined(self.columns)}",
+        ]
+        if self.left_out:
+            above.append("Left out: " + _joined([f"{name} ({why})" for name, why in self.left_out.items()]))
+        if self.range:
+            above.append("Range: {:.10g} to {:.10g}".format(*self.range))
+        if self.margin is not None:
+            above.append(f"Margin: {self.margin:.6g}, with radius {self.radius:.6g}")
+        below = [f"Total, regret and bound are sums of {self.units.total}"]
+        for row in self.standings:
+            if row.weights is not None:
+                parts = [
+                    f"{w:.3f} {name}" for w, name in zip(row.weights, [*self.columns, "bias"], strict=False)
+                ]
+                below.append(f"The {row.name}: {_joined(parts)}")
+            below += [f"FAILED: {row.name}: {row.error}"] * (row.error is not None)
+            below += [f"BOUND BROKEN: {row.name}'s regret is above what its theorem allows"] * row.broken
+        linear = self.game.kind == "linear"
+        header = ["", self.metric, "total", *["updates"] * linear, "regret", "bound"]
+        grid = table(header, [_cells(row, linear) for row in self.standings])
+        return "\n".join([*map(printable, above), "", grid, "", *map(printable, below + self.notes)])
+
+
+def _joined(parts: list[str]) -> str:
+    return ", ".join(parts[:_SHOWN]) + f" and {len(parts) - _SHOWN:,} more" * (len(parts) > _SHOWN)
+
+
+def _cells(row: Standing, linear: bool) -> list[str]:
+    name = row.name if row.player else f"[{row.name}{f': {row.column}' if row.column else ''}]"
+    figures = [row.score, row.loss, *[row.updates] * linear, row.regret, row.bound]
+    cells = ["-" if value is None else f"{value:.{4 if i else 6}g}" for i, value in enumerate(figures)]
+    if row.bound is not None and row.bound_kind != "always":
+        cells[-1] += f" ({row.bound_kind})"
+    return [printable(name), *cells]

@@ -1,0 +1,171 @@
+"""Reads CSV and Parquet files."""
+
+import collections
+import gzip
+import io
+import os
+import re
+import zlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from olgame.data import cells
+from olgame.data.layout import Layout, find_layout, records
+from olgame.data.table import Table, from_memory
+from olgame.errors import BadInput
+from olgame.text import printable
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_HEAD_LINES = 100
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+def read_table(
+    data: Any, *, decimal: str | None = None, header: bool | None = None, name: str = "data"
+) -> Table:
+    """A CSV or Parquet file, a pandas or Polars frame, or an array, as a `Table`.
+
+    `decimal` ("." or ",") and `header` settle what a file leaves in doubt.
+    """
+    import polars as pl
+
+    if decimal not in (None, *cells.MARKS):
+        raise BadInput(f"the decimal mark must be '.' or ',', not {decimal!r}")
+    if not isinstance(data, str | os.PathLike):
+        table = from_memory(data, name)
+    else:
+        source = os.fspath(data)
+        try:
+            raw = Path(data).expanduser().read_bytes()  # Polars would take a name for a pattern or a URL
+            raw = gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw
+            if raw.startswith(b"PAR1\x15"):
+                table = from_memory(pl.read_parquet(raw), source)
+            else:
+                table = _from_text(_as_utf8(raw), source, decimal, header)
+        except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError, BadInput) as error:
+            cause = getattr(error, "strerror", None) or str(error).splitlines()[0]
+            raise BadInput(printable(f"cannot read {source}: {cause}")) from None
+    table.decimal = decimal
+    if table.frame.is_empty():
+        raise table.error("it has no rounds")
+    return table
+
+
+def _as_utf8(raw: bytes) -> bytes:
+    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise BadInput("it is a workbook or an archive; save the table as CSV or Parquet")
+    if not raw.isascii():
+        from charset_normalizer import from_bytes
+
+        # Column names are too little text to tell more code pages apart.
+        best = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=10).best()
+        raw = b"\0" if best is None else str(best).encode()
+    if b"\0" in raw[:4096]:
+        raise BadInput("it is neither Parquet nor text in a known encoding; save it as CSV in UTF-8")
+    if b"\r" in raw[:65536] and (b"\n" not in raw[:65536] or b"\r\r\n" in raw[:65536]):
+        raw = raw.replace(b"\r\r\n", b"\n").replace(b"\r", b"\n")
+    return raw.removesuffix(b"\x1a")
+
+
+def _from_text(raw: bytes, source: str, decimal: str | None, header: bool | None) -> Table:
+    import polars as pl
+
+    stream = io.BytesIO(raw)
+    head = b"".join(stream.readline() for _ in range(_HEAD_LINES))
+    layout = find_layout(head.decode(), header)
+    frame = _read_cells(raw, layout, decimal)
+    places = np.arange(layout.skip + 1, layout.skip + 1 + frame.height)
+    notes = list(layout.notes)
+
+    blank = pl.all_horizontal(
+        pl.col(name).str.strip_chars().fill_null("") == "" if kind == pl.String else pl.col(name).is_null()
+        for name, kind in frame.schema.items()
+    )
+    if all(column.has_nulls() for column in frame if column.dtype != pl.String):
+        kept = ~frame.select(blank).to_series()
+        if not kept.all():
+            frame, places = frame.filter(kept), places[kept.to_numpy()]
+    while frame.height > 1 and _is_footer(frame.row(-1), layout.numeric):
+        notes.append(f"line {places[-1]} is a total or a footnote, and is left out")
+        frame, places = frame[:-1], places[:-1]
+    if frame.height and frame[:, -1].has_nulls():  # Polars pads a short row, whose cells may have shifted
+        separator, above = layout.separator.encode(), b"".join(head.splitlines(True)[: layout.skip])
+        if b'"' in raw[len(above) :] or raw.count(separator, len(above)) != frame.height * (frame.width - 1):
+            _check_widths(raw, layout, int(places[-1]))
+    unused = [c.name for c, name in zip(frame, layout.names, strict=True) if name == "unnamed"]
+    frame = frame.drop(name for name in unused if frame[name].null_count() == frame.height)
+    notes = [f"{source}: {note}" for note in notes]
+    return Table(
+        source, frame, places, "line", layout.skip + 1, decimal, layout.marks, layout.separator == ",", notes
+    )
+
+
+def _read_cells(raw: bytes, layout: Layout, decimal: str | None) -> "pl.DataFrame":
+    """Polars reads plain numbers itself where the decimal mark is beyond doubt. The rest stays text."""
+    import polars as pl
+
+    names = _distinct([name or f"column_{i}" for i, name in enumerate(layout.names, start=1)])
+    marks = {decimal} if decimal else layout.marks
+    comma = marks == {","} and layout.separator != "," and b"." not in raw
+    plain = comma or marks == {"."} or (not marks and b"." not in raw)
+
+    def read(source: bytes, numbers: bool) -> "pl.DataFrame":
+        kinds = [pl.Float64 if numbers and numeric else pl.String for numeric in layout.numeric]
+        return pl.read_csv(
+            source,
+            has_header=False,
+            skip_lines=layout.skip,
+            separator=layout.separator,
+            schema=dict(zip(names, kinds, strict=True)),
+            null_values=["NA", ""],
+            decimal_comma=comma and numbers,
+            raise_if_empty=False,
+        )
+
+    try:
+        return read(raw, plain)
+    except pl.exceptions.PolarsError:
+        pass
+    try:
+        return read(raw, False)
+    except pl.exceptions.PolarsError:
+        # Rows of other lengths, or loose quotes. The standard library can tell on which line.
+        rows: list[list[str | None]] = []
+        for line, row in _check_widths(raw, layout):
+            rows += [[None] * len(names)] * (line - layout.skip - 1 - len(rows))
+            rows.append([cell or None for cell in (row + [""] * len(names))[: len(names)]])
+        return pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row")
+
+
+def _check_widths(raw: bytes, layout: Layout, last: int = 0) -> list[tuple[int, list[str]]]:
+    """The rows with their lines. None may have too many cells, nor, up to line `last`, too few."""
+    width = len(layout.names)
+    named = max((i for i, name in enumerate(layout.names, start=1) if name != "unnamed"), default=width)
+    rows = [(line, row) for line, _, row in records(raw.decode(), layout.separator) if line > layout.skip]
+    for line, row in rows:
+        if any(map(str.strip, row[width:])) or (len(row) < named and line <= last):
+            raise BadInput(
+                f"line {line} has {len(row)} cell{'s' * (len(row) != 1)}, but the table has {width} columns; "
+                "keep the separators of empty cells, and put quotes round a cell that holds one"
+            )
+    return rows
+
+
+def _is_footer(row: tuple[Any, ...], numeric: list[bool]) -> bool:
+    words = [cell.strip() for cell in row if isinstance(cell, str) and cell.strip()]
+    if words and _SUMMARY.fullmatch(words[0]) and sum(numeric) > 0 and len(row) > 1:
+        return True
+    alone = len(row) > 1 and all(cell is None for cell in row[1:])
+    return alone and bool(words) and re.search(r"^#|[^\W\d]{3}.*\s", words[0]) is not None
+
+
+def _distinct(names: list[str]) -> list[str]:
+    for name, count in collections.Counter(names).items():
+        if count > 1 and name != "unnamed":
+            raise BadInput(f"the header names {count} columns {name!r}; give each its own name")
+    return [f"unnamed_{i}" if name == "unnamed" else name for i, name in enumerate(names, start=1)]

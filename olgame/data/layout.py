@@ -1,0 +1,114 @@
+"""Where the table is in a text file, judged by the file's first lines."""
+
+import csv
+import io
+import statistics
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from olgame.data import cells
+from olgame.errors import BadInput
+
+_SEPARATORS = "\t;|,"  # the comma comes last, since it may be a decimal mark
+NO_SEPARATOR = "\x1f"
+_SNIFFED = 41
+
+
+class Layout(NamedTuple):
+    separator: str
+    names: list[str]
+    """The header's cells, or empty ones if there is no header."""
+    skip: int
+    """The lines above the data."""
+    numeric: list[bool]
+    marks: frozenset[str]
+    """The decimal marks that some cell proves."""
+    notes: list[str]
+
+
+def records(text: str, separator: str) -> Iterator[tuple[int, int, list[str]]]:
+    """Each row that is not blank, after its first and last line."""
+    reader, first = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 1
+    try:
+        for row in reader:
+            if any(map(str.strip, row)):
+                yield first, reader.line_num, row
+            first = reader.line_num + 1
+    except csv.Error as error:
+        raise BadInput(f"line {first}: a quote is never closed, or this is not a table ({error})") from None
+
+
+def _sniff(line: str) -> str:
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    try:
+        return sniffer.sniff(line[:1000].replace("'", ""), _SEPARATORS).delimiter
+    except csv.Error:
+        return NO_SEPARATOR
+
+
+def find_layout(head: str, header: bool | None, separator: str | None = None) -> Layout:
+    import polars as pl
+
+    # Each line has a vote, so that a title or a footnote cannot decide.
+    lines = [line for line in head.split("\n") if line.strip()][-_SNIFFED:]
+    separator = separator or statistics.mode([*map(_sniff, reversed(lines)), NO_SEPARATOR])
+    found = list(records(head, separator))
+    if not found:
+        raise BadInput("it is empty")
+    rows = [row for *_, row in found]
+    width = max(statistics.multimode(map(len, rows)))
+    text = cells.tidy(pl.Series([cell for row in rows for cell in (row + [""] * width)[:width]]))
+    readings = {mark: cells.parse(text, mark) for mark in cells.MARKS}
+    number = (readings["."].is_not_null() | readings[","].is_not_null()).to_numpy().reshape(-1, width)
+    filled = text.is_not_null().to_numpy().reshape(-1, width)
+    word = filled & ~number
+    numeric = number.sum(axis=0) > word[len(rows) // 2 :].sum(axis=0) / 2
+    lengths = np.array([len(row) for row in rows])
+
+    is_data = (lengths >= width) & number.any(axis=1) & ~word[:, numeric].any(axis=1)
+    first = int(is_data.argmax()) if is_data.any() else len(rows)
+    # A title fills fewer cells than the header does, which may leave only the first column unnamed.
+    named = np.array([[bool(cell.strip()) for cell in (row + [""] * width)[:width]] for row in rows[:first]])
+    counts = named.reshape(-1, width).sum(axis=1)
+    full = np.flatnonzero(
+        (counts >= max(1, filled[first:].any(axis=0).sum() - 1)) & (counts >= min(width, 2))
+    )
+    full = full[counts[full] == counts[full].max(initial=0)]
+    top = int(full[-1 if width == 1 and numeric[0] else 0]) if len(full) else None
+    if top is None and first and width == 2:
+        if lengths[first - 1] == 1 and separator == "," and numeric.all() and header is not False:
+            return find_layout(head, header, NO_SEPARATOR)  # one column, with commas in its numbers
+        top = first - 1 if lengths[first - 1] == 2 else None
+    if top is None and first and (lengths[first - 1] > 1 or first == len(rows)):
+        top = first - 1
+    if header is False:
+        top = None
+    elif top is None and header:
+        top = first
+    elif top is None and width > 1:
+        values = readings["."].to_numpy().reshape(-1, width)[first][number[first]]
+        if len(values) > 1 and (values % 1 == 0).all() and (np.diff(values) == 1).all():
+            raise BadInput(
+                f"line {found[first][0]} could be the header or the first round; "
+                "say which with --header or --no-header"
+            )
+
+    begins = (first if first < len(rows) else 0) if top is None else top
+    notes = [f"the table starts on line {found[begins][0]}; what is above it is left out"] * (begins > 0)
+    if top is None:
+        names, skip = [""] * width, found[begins][0] - 1
+        notes.append("it has no header, so the columns are numbered from 1")
+    else:
+        names, skip = [" ".join(name.split()) for name in rows[top]], found[top][1]
+        if len(names) < width and filled[first:, len(names) :].any():
+            raise BadInput(
+                f"line {found[top][0]} names {len(names)} columns, but the rows below it have {width} cells; "
+                "name every column, and put numbers that hold the separator in quotes"
+            )
+        names = [name or "unnamed" for name in names + [""] * (width - len(names))]
+    below = (begins + (top is not None)) * width
+    marks = frozenset(cells.votes({mark: values[below:] for mark, values in readings.items()}))
+    return Layout(separator, names, skip, [*numeric.tolist(), *[False] * (len(names) - width)], marks, notes)
