@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from olgame import (
+    BanditGame,
     ExpertsAdversary,
     ExpertsGame,
     HedgeAdversary,
@@ -31,7 +32,7 @@ class Oscillating(HedgeAdversary):
     [[1.0, 0.0, 1.0], [0.0, 1.0, 0.0]]
     """
 
-    games = (HedgeGame, ExpertsGame)  # type: ignore[assignment]
+    games = (HedgeGame, ExpertsGame, BanditGame)  # type: ignore[assignment]
 
     rows: Matrix = state()
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from olgame import (
     Adversary,
+    BanditGame,
     ExpertsAdversary,
     ExpertsGame,
     HedgeAdversary,
@@ -19,7 +20,7 @@ class WorstCase(Adversary):
     """Attacks the learner before the match, as `olgame.attack` does, and plays the worst sequence found.
 
     It needs nothing but replays, so it works on any learner. One that draws is replayed on seeds that no
-    match has.
+    match has. In the bandit game it ignores the weights, so that the learner's theorem applies.
 
     In the linear game its points lie in the unit ball, with more than `margin` to a separator that it
     declares. Perceptron makes all the mistakes that it can: ceil(1 / margin^2) - 1 in three dimensions or
@@ -28,7 +29,7 @@ class WorstCase(Adversary):
     Where it cannot see the learner, as in an environment, it goes by the moves alone. It takes the learner
     for exponential weights, infers the rate from each round's weights or prediction, and switches when that
     rate says so. In the linear game it draws a separator, and plays the points that would be worst for
-    Perceptron at the w that it is shown.
+    Perceptron at the w that it is shown. In the bandit game it makes one action best by a faint gap.
 
     Parameters
     ----------
@@ -47,7 +48,7 @@ class WorstCase(Adversary):
     99
     """
 
-    games = (HedgeGame, ExpertsGame, LinearGame)
+    games = (HedgeGame, ExpertsGame, LinearGame, BanditGame)
 
     margin: float = 0.1
     budget: float = 1.0

@@ -13,7 +13,9 @@ import olgame as og
 from olgame.adversaries import Greedy, Oscillating, Replay, Separable, Uniform, WorstCase
 from olgame.agents import EWA, Perceptron
 
-IDS = [f"olgame/{game}{seat}-v0" for game in ("Hedge", "Experts", "Linear") for seat in ("", "Nature")]
+IDS = [
+    f"olgame/{game}{seat}-v0" for game in ("Hedge", "Experts", "Linear", "Bandit") for seat in ("", "Nature")
+]
 GAPPY = Replay(advice=[[0.2, np.nan, 0.8], [np.nan, 1, 0], [0.1, 0.5, 0.3]], outcomes=[1, 0, 0.5])
 MATCHES = [
     (og.HedgeGame(3, 20), EWA(), Uniform()),

@@ -144,7 +144,10 @@ def test_degenerate_games(learner, n, horizon):
 def test_identical_actions_keep_bit_equal_weights(learner):
     skip_if_refused(og.HedgeGame(11, 3000), learner)
     match = hedge(learner, np.ones((3000, 11)))
-    assert (match.weights == match.weights[:, :1]).all()
+    if learner.bound_kind == "always":
+        assert (match.weights == match.weights[:, :1]).all()
+    else:  # it draws an action, so only the chances are equal
+        assert_allclose(match.weights.mean(axis=0), 1 / 11, atol=4 * math.sqrt(10 / 3000) / 11)
     assert match.regret == pytest.approx(0, abs=1e-9)
 
 
@@ -152,7 +155,7 @@ def test_identical_actions_keep_bit_equal_weights(learner):
 @pytest.mark.parametrize("eta", [5e-324, 1e-300, 0.5, 1e300, math.inf, 0, -1, math.nan, "fast"])
 def test_any_rate_is_played_or_refused(learner, eta):
     parameters = learner.parameters() | {"eta": eta}
-    if eta == "fast" or not eta > 0 or (eta > 0.5 and isinstance(learner, Prod)):
+    if eta == "fast" or not eta > 0 or (eta > 0.5 and isinstance(learner, agents.ABProd | agents.BOA | Prod)):
         with pytest.raises(og.BadInput, match="eta must"):
             type(learner)(**parameters)
         return
@@ -300,6 +303,8 @@ def test_plain_python_plays_as_compiled_code_does(learner):
     rows, column = rng.random((140, 3)), rng.integers(2, size=140)
     if isinstance(learner, og.LinearLearner):
         game, nature = og.LinearGame(3, 140), Replay(points=rows, labels=column)
+    elif isinstance(learner, og.BanditLearner):
+        game, nature = og.BanditGame(3, 140), Replay(rows)
     else:
         rows[::7, 0] = np.nan
         game, nature = og.ExpertsGame(3, 140), Replay(advice=rows, outcomes=column)

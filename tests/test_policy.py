@@ -35,11 +35,13 @@ def test_it_plays_as_in_the_environment(game, learner, adversary, learns):
         assert (match.regret, match.loss) == pytest.approx(run(env, function), abs=1e-9)
 
 
-@pytest.mark.parametrize("game", [GAME, og.ExpertsGame(2, 20), og.LinearGame(3, 20)], ids=str)
+@pytest.mark.parametrize(
+    "game", [GAME, og.ExpertsGame(2, 20), og.LinearGame(3, 20), og.BanditGame(2, 20)], ids=str
+)
 def test_one_policy_can_be_anothers_opponent(game):
     name = game.kind.capitalize()
     learn = network(make(game))
-    oppose = network(make(game, learner="Perceptron" if name == "Linear" else "EWA"))
+    oppose = network(make(game, learner={"Linear": "Perceptron", "Bandit": "Exp3"}.get(name, "EWA")))
     match = og.play(game, og.Policy(learn), og.Policy(oppose), seed=3)
     assert run(make(game, adversary=og.Policy(oppose)), learn) == (match.regret, match.loss)
     assert run(make(game, learner=og.Policy(learn)), oppose) == (match.regret, match.loss)

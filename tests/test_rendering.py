@@ -53,7 +53,9 @@ def test_the_separator_stays_hidden(mode, rounds):
     assert np.array_equal(envs[0].render(), envs[1].render())
 
 
-@pytest.mark.parametrize(("kind", "width"), [("Hedge", 1), ("Hedge", 1000), ("Experts", 2), ("Linear", 3)])
+@pytest.mark.parametrize(
+    ("kind", "width"), [("Hedge", 1), ("Hedge", 1000), ("Experts", 2), ("Linear", 3), ("Bandit", 2)]
+)
 def test_frames_follow_the_match_and_survive_pickling(kind, width):
     env = played(f"{kind}Nature", "rgb_array", horizon=4, **{"dim" if kind == "Linear" else "n": width})
     env.action_space.seed(0)

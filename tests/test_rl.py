@@ -24,7 +24,9 @@ from olgame.envs.sb3 import SB3VecEnv
 torch.set_num_threads(1)
 
 EXAMPLES = sorted(p for p in (Path(__file__).parent.parent / "examples/rl").glob("*.py") if p.stem != "ppo")
-IDS = [f"olgame/{game}{seat}-v0" for game in ("Hedge", "Experts", "Linear") for seat in ("", "Nature")]
+IDS = [
+    f"olgame/{game}{seat}-v0" for game in ("Hedge", "Experts", "Linear", "Bandit") for seat in ("", "Nature")
+]
 TINY = {"n_steps": 64, "batch_size": 64, "n_epochs": 1, "seed": 0, "device": "cpu"}
 
 

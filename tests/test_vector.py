@@ -29,6 +29,8 @@ CASES = [
     ("olgame/ExpertsNature-v0", {}),
     ("olgame/Linear-v0", {}),
     ("olgame/LinearNature-v0", {}),
+    ("olgame/Bandit-v0", {}),
+    ("olgame/BanditNature-v0", {"discrete": True}),
 ]
 
 

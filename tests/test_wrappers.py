@@ -12,13 +12,14 @@ from gymnasium.wrappers import vector as vector_wrappers
 
 import olgame as og
 from olgame.adversaries import Replay, Separable
-from olgame.agents import EWA, Perceptron
+from olgame.agents import EWA, Exp3, Perceptron
 
 T, MIXTURE = 6, [0.25, 0.75]
 DATA = np.random.default_rng(0).random((T, 3))
 MATCHES = {
     "Hedge": (og.HedgeGame(2, T), EWA(), Replay(DATA[:, :2])),
     "Experts": (og.ExpertsGame(2, T), EWA(), Replay(advice=DATA[:, :2], outcomes=DATA[:, 2])),
+    "Bandit": (og.BanditGame(2, T), Exp3(), Replay(DATA[:, :2])),
     "Linear": (og.LinearGame(2, T), Perceptron(), Separable()),
 }
 
@@ -87,7 +88,10 @@ def test_aec_agrees_with_play_and_keeps_the_last_reward(name):
             env.step(pilots[agent].act())
         for info in infos.values():
             assert_as_played(info["match"], name)
-    assert list(env.regret_queue) == pytest.approx([returns["nature_0"], -returns["learner_0"]])
+    assert list(env.regret_queue) == pytest.approx([returns["nature_0"]] * 2)
+    assert (env.loss_queue if name == "Bandit" else env.regret_queue)[1] == pytest.approx(
+        -returns["learner_0"]
+    )
 
 
 @pytest.mark.parametrize("name", ["Hedge", "Experts"])

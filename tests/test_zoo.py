@@ -17,7 +17,7 @@ with warnings.catch_warnings():  # PettingZoo's checks import its own environmen
     warnings.filterwarnings("ignore", "The old environment creation API")
     from pettingzoo import test as checks
 
-NAMES = ["olgame/Hedge-v0", "olgame/Experts-v0", "olgame/Linear-v0"]
+NAMES = ["olgame/Hedge-v0", "olgame/Experts-v0", "olgame/Linear-v0", "olgame/Bandit-v0"]
 LEARNER, NATURE = "learner_0", "nature_0"
 
 

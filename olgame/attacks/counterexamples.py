@@ -14,11 +14,11 @@ from olgame.attacks.finder import search
 from olgame.attacks.sequences import MAX_KEPT, moves_of, replay_of
 from olgame.catalogue import built_in, required
 from olgame.engine import play, run
-from olgame.engine.match import theorems
+from olgame.engine.match import states_theorem, theorems
 from olgame.engine.verdicts import MIN_REPEATS, broken_over_repeats, rounding
 from olgame.games import Game
 from olgame.players import Adversary, Learner
-from olgame.players.occupant import cast_for, overrides
+from olgame.players.occupant import cast_for
 from olgame.players.table import Table
 from olgame.progress import Progress
 from olgame.text import printable
@@ -71,8 +71,7 @@ def find_counterexample(
     game: Game, learner: Learner, suspect: Adversary, margin: float | None, seed: int
 ) -> Counterexample | None:
     """Try short games, then `suspect` and the built-in adversaries in `game`. None proves nothing."""
-    cast = type(cast_for(game, learner, Learner))
-    if not any(overrides(cast, Learner, name) for name in ("guarantee", "bound", "second_goal")):
+    if not states_theorem(type(cast_for(game, learner, Learner))):
         return None
     if getattr(game, "sample", False):  # the expected payment is known exactly, so one match can refute it
         game = dataclasses.replace(game, sample=False)
@@ -164,7 +163,8 @@ class _Trial:
         run(table, Progress("", 1).advance)
         summary = table.board.summary()
         bound, _, *second = theorems(table, summary)
-        promised = guarantee if table.board.theorems_apply() else None
+        adaptive = table.game.kind == "bandit" and not summary.oblivious  # and so no fixed sequence
+        promised = guarantee if table.board.theorems_apply() and not adaptive else None
         regrets, bounds = np.array([(summary.regret, bound), second, (summary.regret, promised)], float).T
         slack = rounding(summary.horizon, summary.loss, regrets)
         return np.column_stack([regrets, bounds, regrets - bounds - slack])

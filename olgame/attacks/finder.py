@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from olgame.attacks.bandit import BanditPlan, bandit_plans, faint_gap
 from olgame.attacks.experts import ExpertsPlan, blind_experts, experts_plans
 from olgame.attacks.hedge import BlindHedge, HedgePlan, hedge_plans
 from olgame.attacks.linear import Corners, LinearPlan, most_corners
@@ -14,8 +15,10 @@ from olgame.attacks.polish import polish, polish_steps
 from olgame.attacks.replays import SEED, Replays, Stage, is_unseeded
 from olgame.attacks.sequences import MAX_KEPT, replay_of
 from olgame.catalogue import everyone
-from olgame.games import ExpertsGame, Game, LinearGame
+from olgame.games import BanditGame, ExpertsGame, Game, LinearGame
 from olgame.players import Adversary, Learner
+from olgame.players.oblivious import is_oblivious
+from olgame.players.occupant import cast_for
 from olgame.progress import Progress
 
 _GRID = 16  # intervals in the first scan for the switch
@@ -38,6 +41,8 @@ def blind(game: Game, margin: float) -> Adversary:
     """The adversary for a learner that cannot be replayed. It goes by the learner's moves alone."""
     if isinstance(game, LinearGame):
         return LinearPlan(margin, swings=game.dim == 2)
+    if isinstance(game, BanditGame):
+        return BanditPlan(gap=faint_gap(game))
     return blind_experts(game) if isinstance(game, ExpertsGame) else BlindHedge()
 
 
@@ -53,6 +58,7 @@ def search(
 
     The candidates are the `starts`, the game's own plans, the built-in adversaries as they play under `seed`,
     and a polish of the best. `margin` is for the linear game. With `sample=True` the expected regret counts.
+    In the bandit game all are oblivious, so that the learner's theorem applies.
     """
     linear = isinstance(game, LinearGame)
     margin = margin if linear else None
@@ -60,7 +66,8 @@ def search(
         stage = Stage(game, learner, progress)
         adaptive = LinearPlan(margin, side=1.0) if linear else blind(game, 0.0)
         stage.draws = stage.unseeded = is_unseeded(stage.game, learner, adaptive)
-        first = Finding(stage.regret(adaptive), adaptive, _MARGIN if linear else "adaptive rule")
+        method = {"linear": _MARGIN, "bandit": "a faint gap"}.get(game.kind, "adaptive rule")
+        first = Finding(stage.regret(adaptive), adaptive, method)
         # That match has shown whether the learner draws and is compiled, and so how much work lies ahead.
         trials = 10 + (0 if linear else _switching_trials(stage, budget)) + polish_steps(stage, budget)
         progress.total = progress.done + trials * stage.rounds_a_trial
@@ -98,6 +105,8 @@ def _built_in(stage: Stage, margin: float | None, seed: int, to_beat: float) -> 
     for adversary in everyone(game, Adversary):
         if type(adversary).__name__ == "WorstCase":  # it would search in its turn
             continue
+        if isinstance(game, BanditGame) and not is_oblivious(cast_for(game, adversary, Adversary)):
+            continue
         if margin is not None:
             if "margin" not in adversary.parameters():
                 continue
@@ -117,6 +126,8 @@ def _built_in(stage: Stage, margin: float | None, seed: int, to_beat: float) -> 
 
 
 def _plans(game: Game) -> list[dict[str, Any]]:
+    if isinstance(game, BanditGame):
+        return list(bandit_plans(game))
     return list(experts_plans(game) if isinstance(game, ExpertsGame) else hedge_plans(game.width))
 
 
@@ -135,7 +146,8 @@ def _switching_trials(stage: Stage, budget: float) -> int:
 
 def _switching(stage: Stage, budget: float) -> Iterator[Finding]:
     horizon, plans = stage.game.horizon, _plans(stage.game)
-    with Replays(stage, ExpertsPlan() if isinstance(stage.game, ExpertsGame) else HedgePlan()) as replays:
+    planner = {"experts": ExpertsPlan, "bandit": BanditPlan}.get(stage.game.kind, HedgePlan)
+    with Replays(stage, planner()) as replays:
         if len(plans) > _finalists(stage, budget):
             probes = {0, horizon // 2, max(horizon - 2 * math.isqrt(horizon), 0), horizon}
             plans.sort(key=lambda plan: max(replays.regrets(plan, probes).values()), reverse=True)

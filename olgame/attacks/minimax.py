@@ -10,7 +10,7 @@ import numpy as np
 
 from olgame.attacks import cover, geometry, small_games
 from olgame.errors import BadInput
-from olgame.games import ExpertsGame, Game, HedgeGame, LinearGame
+from olgame.games import BanditGame, ExpertsGame, Game, HedgeGame, LinearGame
 from olgame.games.losses import Absolute
 
 DEFAULT_MARGIN = 0.1
@@ -31,6 +31,7 @@ def value(game: Game, margin: float | None = None) -> Value | None:
 
     - Hedge game: exact at the sizes that `Minimax` plays. Elsewhere a lower bound, from fair coins or from
       a smaller game.
+    - Bandit game: the Hedge game's figure, as a lower bound, since seeing less cannot help the learner.
     - Experts game, with absolute loss only: exact for two experts, and a lower bound for more.
     - Linear game: a lower bound for deterministic learners, on points in the unit ball that keep more than
       `margin`, 0.1 by default.
@@ -48,6 +49,8 @@ def value(game: Game, margin: float | None = None) -> Value | None:
         return Value(float(min(game.width, game.horizon, math.ceil(Fraction(str(margin)) ** -2) - 1)), False)
     if isinstance(game, HedgeGame):
         return _hedge(int(game.n), int(game.horizon))
+    if isinstance(game, BanditGame):
+        return Value(_hedge(game.n, game.horizon).value, game.n == 1)
     if isinstance(game, ExpertsGame) and isinstance(game.scoring, Absolute):
         # Advice comes before the prediction, so of nature's plans in the Hedge game only coins carry over.
         return _by_coins(int(game.n), int(game.horizon))

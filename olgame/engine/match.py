@@ -13,7 +13,7 @@ from olgame.engine import comparators
 from olgame.engine.verdicts import rounding
 from olgame.errors import BadInput
 from olgame.games import ExpertsGame, Game, Summary
-from olgame.players import Adversary, Learner
+from olgame.players import Adversary, BanditLearner, Learner, LinearLearner
 from olgame.players.occupant import overrides
 from olgame.players.table import Table, checked_seed
 from olgame.progress import Progress
@@ -48,7 +48,7 @@ class Match:
     moves: dict[str, Any] = field(default_factory=dict)
     """The recorded moves by name. Row t holds round t + 1, so its weights were played before its losses."""
     why_no_bound: str | None = None
-    """Why the learner's theorem does not apply, where the adversary's separator is the reason."""
+    """Why the learner's theorem does not apply, where the adversary is the reason."""
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and "moves" in vars(self):
@@ -92,6 +92,12 @@ class Match:
         if not len(self.summary.totals):
             raise BadInput("the linear game has no actions to mix")
         return self.regret  # the loss is linear in the weights, so no mixture beats the best action
+
+    def regret_to_switching(self, switches: int) -> float:
+        """The learner's loss minus that of the best sequence of actions with at most so many switches."""
+        if not len(self.summary.totals):
+            raise BadInput("the linear game has no actions to switch between")
+        return self.loss - comparators.best_switching(self._recorded("losses"), switches)
 
     def _recorded(self, name: str) -> Any:
         if name not in self.moves:
@@ -170,7 +176,17 @@ def finish(table: Table, seed: int, repeat: int) -> Match:
             errs = int(summary.best_loss)
             fault = f"errs in {errs} round{'s' * (errs != 1)}" if errs else "has no margin"
             match.why_no_bound = f"the adversary's declared separator {fault}"
+    elif match.bound is None and table.learner and isinstance(table.learner.player, LinearLearner):
+        match.why_no_bound = table.learner.running.why_no_bound(summary)
+    if match.bound is None and table.game.kind == "bandit" and not summary.oblivious:
+        if table.learner and states_theorem(type(table.learner.player)):
+            match.why_no_bound = "the adversary reads the weights, so it may be adaptive"
     return match
+
+
+def states_theorem(cls: type) -> bool:
+    role = BanditLearner if issubclass(cls, BanditLearner) else Learner
+    return any(overrides(cls, role, name) for name in ("guarantee", "bound", "second_goal"))
 
 
 def theorems(table: Table, summary: Summary) -> tuple[float | None, str | None, float | None, float | None]:

@@ -25,11 +25,16 @@ MAX_TABLES = 2**17
 MAX_CELLS = 10**8  # tables times their width
 DEFAULT_MARGIN = 0.1
 _SIZES = {"n": 2, "dim": 3, "horizon": 100}
-_OPPONENTS = {"adversary": ("Oscillating", "Separable"), "learner": ("EWA", "Perceptron")}
+_OPPONENTS = {"adversary": "Oscillating", "learner": "EWA"}
+_OWN_OPPONENTS = {
+    ("linear", "adversary"): "Separable",
+    ("linear", "learner"): "Perceptron",
+    ("bandit", "learner"): "Exp3",
+}
 _BELONGS = {
     "adversary": "that is the opponent in the learner's seat, such as olgame/Hedge-v0",
     "learner": "that is the opponent in nature's seat, such as olgame/HedgeNature-v0",
-    "discrete": "that is for nature's actions in the Hedge game",
+    "discrete": "that is for nature's actions in the Hedge game and the bandit game",
     "margin": "that is for nature's actions in the linear game; an opponent has its own, as Separable does",
     "autoreset_mode": "that is for a native vector environment; Sync and Async take it in vector_kwargs",
     "max_episode_steps": "set horizon, or use make_vec's vectorization_mode='sync'",
@@ -48,7 +53,7 @@ def _options(game: Game, has_nature: bool, given: dict[str, Any]) -> Options:
     """Take from `given` the options that apply to this game and seat."""
     if has_nature and game.kind == "linear":
         return Options(margin=checked_margin(given.pop("margin", DEFAULT_MARGIN)))
-    discrete = given.pop("discrete", False) if has_nature and game.kind == "hedge" else False
+    discrete = given.pop("discrete", False) if has_nature and game.kind in ("hedge", "bandit") else False
     if not isinstance(discrete, bool | np.bool_):
         raise BadInput(f"discrete must be True or False, not {discrete!r}")
     return Options(discrete=bool(discrete))
@@ -70,7 +75,7 @@ def _pool(game: Game, seats: tuple[str, ...], given: dict[str, Any]) -> list[tup
     if len(seats) == 2:
         return [(None, None)]
     role, side = ("adversary", Adversary) if seats == ("learner",) else ("learner", Learner)
-    named = given.pop(role, _OPPONENTS[role][game.kind == "linear"])
+    named = given.pop(role, _OWN_OPPONENTS.get((game.kind, role), _OPPONENTS[role]))
     players = [as_player(player, side) for player in (named if isinstance(named, list | tuple) else [named])]
     if not players or None in players:
         raise BadInput(f"{role} must be a player, a name, or a list of them, not {named!r}")
@@ -91,7 +96,12 @@ class Arena:
         self.game = game = _game(kind, given)
         self.seats, self.count, self.render_mode = seats, count, render_mode
         options, pool = _options(game, "nature" in seats, given), _pool(game, seats, given)
-        reward = given.pop("reward", "regret")
+        # The regret so far would tell a bandit learner the losses that it did not draw.
+        self.hides_regret = game.kind == "bandit" and "learner" in seats
+        only_loss = self.hides_regret and len(seats) == 1
+        reward = given.pop("reward", "loss" if only_loss else "regret")
+        if only_loss and reward == "regret":
+            raise BadInput("a bandit learner's reward must be 'loss': the regret would reveal unseen losses")
         if given:
             name = next(iter(given))
             hint = _BELONGS.get(name, f"its rules are those of {game!r}")
@@ -180,7 +190,8 @@ class Arena:
         losses = self.fleet.losses[rows].copy()
         if self.game.kind == "linear":
             return {"loss": losses, "mistakes": losses.astype(np.int64)}
-        return {"loss": losses, "totals": self.fleet.totals[rows].copy()}
+        ending = {"loss": losses, "totals": self.fleet.totals[rows].copy()}
+        return ending | {"regret": self.fleet.regrets[rows].copy()} if self.hides_regret else ending
 
     def render(self, index: int = 0) -> Any:
         if self.render_mode is None:

@@ -36,6 +36,7 @@ class Lens(Record):
     """It works on one row of three arrays, which all the environments of a vector share."""
 
     moves_first: ClassVar[bool]  # in a round
+    indices: ClassVar[tuple[str, ...]] = ()  # the keys of `info` that are integers
 
     entry: Annotated[native.Entry, native.kinds.Address()]
     seat: Seat

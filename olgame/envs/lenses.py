@@ -9,6 +9,7 @@ from olgame.arrays import Vector
 from olgame.envs.lens import Lens, Options, gaps_and_time, unit_box
 from olgame.errors import BadInput
 from olgame.games.fouls import MAX_COORDINATE
+from olgame.games.seat import zeros
 from olgame.native import function
 from olgame.numerics import add, assign, dot, fill, mix, normalise
 
@@ -63,6 +64,42 @@ class HedgeLearnerLens(Lens):
 
     def observe(self) -> None:
         self.put_gaps_and_time(self.own)
+
+
+class BanditLearnerLens(HedgeLearnerLens):
+    """`own` holds what it has paid for each action."""
+
+    indices = ("action",)
+
+    draws: Vector
+
+    def configure(self, options: Options) -> None:
+        self.draws = zeros(self.game.n)
+
+    @classmethod
+    def observation_parts(cls, game: Any) -> Parts:
+        return [(2 * game.n + 1, 0.0, 1.0)]
+
+    @classmethod
+    def exact_parts(cls, game: Any) -> dict[str, int | None]:
+        return {"action": None, "paid": None}
+
+    def begin(self) -> None:
+        fill(self.draws, 0.0)
+        self.exact[self.row, 0] = -1.0
+
+    def learn(self) -> None:
+        action, loss = int(self.seat.answer), self.seat.given
+        self.draws[action] += 1
+        self.own[action] += loss
+        self.exact[self.row, 0], self.exact[self.row, 1] = action, loss
+
+    def observe(self) -> None:
+        n, out = self.game.n, self.observations[self.row]
+        for i in range(n):
+            out[i] = self.own[i] / max(self.draws[i], 1.0)
+            out[n + i] = self.draws[i] / self.game.horizon
+        out[2 * n] = self.time_left()
 
 
 class HedgeNatureLens(Lens):
@@ -288,6 +325,8 @@ class LinearNatureLens(_Unbounded):
 LENSES: dict[tuple[str, str], type[Lens]] = {
     ("hedge", "learner"): HedgeLearnerLens,
     ("hedge", "nature"): HedgeNatureLens,
+    ("bandit", "learner"): BanditLearnerLens,
+    ("bandit", "nature"): HedgeNatureLens,
     ("experts", "learner"): ExpertsLearnerLens,
     ("experts", "nature"): ExpertsNatureLens,
     ("linear", "learner"): LinearLearnerLens,

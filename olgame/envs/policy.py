@@ -13,6 +13,7 @@ from olgame.envs.sheet import Sheet
 from olgame.games import GAMES
 from olgame.players import (
     Adversary,
+    BanditLearner,
     ExpertsAdversary,
     ExpertsLearner,
     HedgeAdversary,
@@ -71,7 +72,7 @@ class _Seated(Policy):
     """A policy in one role. The lens reads the seat, so the methods' arguments are not needed."""
 
     def reset(self) -> None:
-        learns = isinstance(self, HedgeLearner | ExpertsLearner | LinearLearner)
+        learns = isinstance(self, HedgeLearner | ExpertsLearner | LinearLearner | BanditLearner)
         self._fit("learner" if learns else "nature", Options(margin=self.margin))
         self._lens.tell(BEGIN)
 
@@ -113,6 +114,10 @@ class _LinearLearner(_Seated, LinearLearner):
     pass
 
 
+class _BanditLearner(_Seated, BanditLearner):
+    pass
+
+
 class _ExpertsLearner(_Seated, ExpertsLearner):
     absences = True
 
@@ -121,6 +126,8 @@ class _ExpertsLearner(_Seated, ExpertsLearner):
 
 
 class _HedgeAdversary(_Seated, HedgeAdversary):
+    _reads_seat = True
+
     def respond(self, weights: Vector) -> Vector:
         action = self._choose()
         if self.t == 0 and np.ndim(action) == 0 and np.asarray(action).dtype.kind in "iu":
@@ -150,6 +157,8 @@ class _LinearAdversary(_Seated, LinearAdversary):
 _SEATED: dict[tuple[str, bool], Any] = {
     ("hedge", False): _HedgeLearner,
     ("hedge", True): _HedgeAdversary,
+    ("bandit", False): _BanditLearner,
+    ("bandit", True): _HedgeAdversary,
     ("experts", False): _ExpertsLearner,
     ("experts", True): _ExpertsAdversary,
     ("linear", False): _LinearLearner,

@@ -90,6 +90,11 @@ def _hedge(board: Any, best: float) -> tuple[str, list[Panel], str]:
     return "action", panels, f"loss {board.loss:,.3f}   best action {best:,.3f}"
 
 
+def _bandit(board: Any, best: float) -> tuple[str, list[Panel], str]:
+    across, panels, figures = _hedge(board, best)
+    return across, panels, f"last draw {board.action}   {figures}" if board.t else figures
+
+
 def _experts(board: Any, best: float) -> tuple[str, list[Panel], str]:
     t, turn, scorer = board.t, board.turn, board.scorer
     forecasts = np.where(board.absent * board.absences, np.nan, board.nature.move)
@@ -115,4 +120,4 @@ def _linear(board: Any, best: float) -> tuple[str, list[Panel], str]:
     return "coordinate", panels, f"{label}mistakes {board.loss:,.0f}   updates {board.updates:,}"
 
 
-_VIEWS = {"hedge": _hedge, "experts": _experts, "linear": _linear}
+_VIEWS = {"hedge": _hedge, "experts": _experts, "linear": _linear, "bandit": _bandit}

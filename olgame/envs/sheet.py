@@ -39,10 +39,14 @@ class Sheet:
         exact, info = self.exact, {}
         for name, columns in self.columns.items():
             info[name] = exact[0, columns].copy()
-        return info
+        return self._typed(info) if self.lens.indices else info
 
     def all_info(self) -> dict[str, Any]:
-        return {name: self.exact[:, columns].copy() for name, columns in self.columns.items()}
+        info = {name: self.exact[:, columns].copy() for name, columns in self.columns.items()}
+        return self._typed(info) if self.lens.indices else info
+
+    def _typed(self, info: dict[str, Any]) -> dict[str, Any]:
+        return info | {name: info[name].astype(np.int64) for name in self.lens.indices}
 
     def write(self, actions: Any, batch: tuple[int, ...] = ()) -> str | None:
         """Take one action, or a batch, and say what is wrong with its form. Its range is checked later."""

@@ -28,7 +28,8 @@ class GameEnv(gymnasium.Env[Any, Any]):
         super().reset(seed=seed)
         self.arena.seed(0, seed)
         self.arena.begin(np.zeros(1, np.int64))
-        return self._sheet.observations[0].copy(), self._sheet.info() | {"regret": 0.0}
+        regret = {} if self.arena.hides_regret else {"regret": 0.0}
+        return self._sheet.observations[0].copy(), self._sheet.info() | regret
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         arena, sheet = self.arena, self._sheet
@@ -39,7 +40,8 @@ class GameEnv(gymnasium.Env[Any, Any]):
             raise arena.illegal(0, fault)
         ended = arena.step() > 0
         info = sheet.info()
-        info["regret"] = fleet.regrets.item()
+        if not arena.hides_regret:
+            info["regret"] = fleet.regrets.item()
         if ended:
             info |= arena.ending()
         return sheet.observations[0].copy(), fleet.rewards.item(), ended, False, info

@@ -40,7 +40,8 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._everyone = np.ones(num_envs, dtype=bool)
-        self._mask_keys = [f"_{key}" for key in (*self._sheet.columns, "regret")]
+        self._mask_keys = [f"_{key}" for key in self._sheet.columns]
+        self._mask_keys += [] if self.arena.hides_regret else ["_regret"]
         self._any_over = True
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -108,7 +109,8 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _info(self, mask: Any) -> dict[str, Any]:
         info = self._sheet.all_info()
-        info["regret"] = self.arena.fleet.regrets.copy()
+        if not self.arena.hides_regret:
+            info["regret"] = self.arena.fleet.regrets.copy()
         if mask is not self._everyone:
             return _masked(info, mask)
         for key in self._mask_keys:

@@ -177,6 +177,11 @@ class RecordVectorRegret(VectorWrapper, _Queues):
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
         which = (options or {}).get("reset_mask", slice(None))  # first, because Gymnasium pops it
         observations, info = self.env.reset(seed=seed, options=options)
+        if self._keeps_curve and "paid" in info:
+            raise BadInput(
+                "a bandit learner's info has no regret until the end, so RecordVectorRegret cannot draw the "
+                "curve; put RecordRegret on each environment instead"
+            )
         steps_a_round = 2 if "prediction" in info else 1  # nature advises, and then is shown the prediction
         self._due[:-1] = steps_a_round * self.curve_rounds
         self._restart(which, 0)

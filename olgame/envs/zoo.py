@@ -49,9 +49,16 @@ class _TwoSeats:
         if fault := self._sheets[agent].write(action):
             raise self.arena.illegal(agent == NATURE, fault)
 
+    def _rewards(self) -> dict[str, float]:
+        reward = self.arena.fleet.rewards.item()
+        if self.arena.hides_regret:  # the learner gets minus its loss, once the round is over
+            return {LEARNER: 0.0 if self._board.turn else -self._board.learner.given, NATURE: -reward}
+        return {LEARNER: reward, NATURE: -reward}
+
     def _info(self, agent: str, ended: bool = False) -> dict[str, Any]:
         info = self._sheets[agent].info()
-        info["regret"] = self.arena.fleet.regrets.item()
+        if agent == NATURE or not self.arena.hides_regret:
+            info["regret"] = self.arena.fleet.regrets.item()
         return info | self.arena.ending() if ended else info
 
 
@@ -78,20 +85,20 @@ class GameAECEnv(_TwoSeats, AECEnv[str, Any, Any]):
             return
         self._write(agent, action)
         ended = self.arena.step(agent == NATURE) > 0
-        reward, owed = self.arena.fleet.rewards.item(), self._cumulative_rewards
-        self.rewards = {LEARNER: reward, NATURE: -reward}
+        rewards, owed = self._rewards(), self._cumulative_rewards
+        self.rewards = rewards
         owed[agent] = 0.0
-        owed[LEARNER] += reward
-        owed[NATURE] -= reward
+        owed[LEARNER] += rewards[LEARNER]
+        owed[NATURE] += rewards[NATURE]
         self.agent_selection = following = self._order[self._board.turn]
         if ended:
             self.terminations = dict.fromkeys(AGENTS, True)
             self.infos = {name: self._info(name, ended) for name in AGENTS}
         else:
-            self.infos[following] = info = self._info(following)
+            self.infos[following] = self._info(following)
             if agent == NATURE:  # a round may have ended, which changes the other's regret too
                 other = NATURE if following == LEARNER else LEARNER
-                self.infos[other] = self.infos[other] | {"regret": info["regret"]}
+                self.infos[other] = self.infos[other] | {"regret": self.arena.fleet.regrets.item()}
 
 
 class GameParallelEnv(_TwoSeats, ParallelEnv[str, Any, Any]):
@@ -119,11 +126,10 @@ class GameParallelEnv(_TwoSeats, ParallelEnv[str, Any, Any]):
                 raise self.arena.illegal(agent == NATURE, fault)
         for agent in movers:
             ended = self.arena.step(agent == NATURE) > 0
-        reward = self.arena.fleet.rewards.item()
         self.agents = [] if ended else self.agents
         return (
             {agent: self.observe(agent) for agent in AGENTS},
-            {LEARNER: reward, NATURE: -reward},
+            self._rewards(),
             dict.fromkeys(AGENTS, ended),
             dict.fromkeys(AGENTS, False),
             {agent: self._info(agent, ended) for agent in AGENTS},

@@ -10,6 +10,7 @@ from olgame.games import fouls
 from olgame.games.base import Game
 from olgame.games.board import Board
 from olgame.games.seat import MOVE, Facts, Seat
+from olgame.games.summary import Summary
 from olgame.numerics import pick
 
 
@@ -20,14 +21,19 @@ class HedgeBoard(Board):
     sample: bool
     action: int
 
-    def __init__(self, game: "HedgeGame", learner: Seat, nature: Seat) -> None:
+    def __init__(self, game: Game, learner: Seat, nature: Seat) -> None:
         super().__init__(game, learner, nature)
-        self.sample = game.sample
+        self.sample = getattr(game, "sample", False)
 
     def moves(self) -> dict[str, Any]:
         moves = super().moves()
         actions = moves.pop("actions")
         return moves | {"actions": actions.astype(np.int64)} if self.sample else moves
+
+    def summary(self) -> Summary:
+        summary = super().summary()
+        summary.oblivious = self.nature.oblivious
+        return summary
 
     def samples(self) -> bool:
         return self.sample
@@ -44,13 +50,19 @@ class HedgeBoard(Board):
         nature.check_move(fouls.LOSS, 0.0, 1.0)
         cost = self.charge(losses)
         if self.sample:  # drawn after nature has moved, so nature cannot see it
-            self.action = pick(weights, self.rng.random() * learner.mass)
-            cost = losses[self.action]
+            cost = self.drawn_loss()
         self.loss += cost
         if self.recording:
             self.keep(weights, losses)
             self.numbers[self.t, 0] = self.action
         self.end_round()
+
+    def draw(self) -> None:
+        self.action = pick(self.learner.move, self.rng.random() * self.learner.mass)
+
+    def drawn_loss(self) -> float:
+        self.draw()
+        return self.nature.move[self.action]
 
 
 @dataclass(frozen=True, repr=False)

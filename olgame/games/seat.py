@@ -67,6 +67,7 @@ class Seat(Record):
         self.name = name
         self.game: Any = None
         self.refused: str | None = None  # the text of a move of the wrong kind, if Python made it
+        self.oblivious = False  # whether an adversary sits here that is known to ignore the weights
         self.user_compiled = False  # whether a user's own `@compiled` class sits here
 
     def call_back(self, callback: Callable[[int], None]) -> None:
@@ -206,8 +207,8 @@ class Facts(Record):
         return self.scorer.move[0]
 
     def slope(self, prediction: float, outcome: float) -> float:
-        if not self.has_scorer:
-            raise TypeError("only the experts game has a loss function")
+        if not self.steepness:
+            raise TypeError("only the square, absolute and pinball losses have a known slope")
         self.scorer.shown[0], self.scorer.given = prediction, outcome
         self.scorer.call(EXTRA)
         return self.scorer.answer

@@ -5,9 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from olgame.arrays import Vector
+from olgame.arrays import Matrix, Vector
 from olgame.errors import BadInput
 from olgame.games.fouls import SUM_TOLERANCE
+
+# The linear game keeps the count and the sum of its separator's scores y u.x / |u|, in bins that end at these
+# powers of two. One more bin takes the rest.
+SCORE_BINS = range(-63, 64)
 
 
 @dataclass(slots=True)
@@ -34,6 +38,9 @@ class Summary:
     """Linear game: the least y u.x / |u| of the declared separator u, if there is one."""
     separator: Vector | None = None
     """Linear game: the declared separator."""
+    oblivious: bool | None = None
+    """Hedge and bandit games: whether nature is known to ignore the learner's weights."""
+    _scores: Matrix | None = field(default=None, repr=False, compare=False)  # see SCORE_BINS
 
     @property
     def regret(self) -> float:
@@ -44,6 +51,14 @@ class Summary:
     def uniform_regret(self) -> float | None:
         """The learner's loss minus the mean of the actions' losses. The linear game has none."""
         return self.loss - float(self.totals.sum()) / self.n if len(self.totals) else None
+
+    def hinge_losses(self) -> list[tuple[float, float]]:
+        """Linear game: powers of two gamma, each with the separator's sum of [1 - y u.x / (gamma |u|)]+."""
+        if self._scores is None:
+            return []
+        counts, sums = self._scores[:, :-1].cumsum(axis=1)
+        gammas = np.exp2(SCORE_BINS)
+        return list(zip(gammas.tolist(), np.maximum(counts - sums / gammas, 0).tolist(), strict=True))
 
     def regret_to(self, mixture: Any) -> float:
         """The learner's loss minus that of a fixed distribution over the actions."""

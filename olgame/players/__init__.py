@@ -4,6 +4,7 @@ from olgame.players.base import Player, compiled, is_compiled
 from olgame.players.fields import state
 from olgame.players.roles import (
     Adversary,
+    BanditLearner,
     ExpertsAdversary,
     ExpertsLearner,
     HedgeAdversary,
@@ -15,6 +16,7 @@ from olgame.players.roles import (
 
 __all__ = [
     "Adversary",
+    "BanditLearner",
     "ExpertsAdversary",
     "ExpertsLearner",
     "HedgeAdversary",

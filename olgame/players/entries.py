@@ -64,6 +64,15 @@ def linear_learner(player: Any, seat: Seat, operation: int) -> None:
         set_up(player, operation)
 
 
+def bandit_learner(player: Any, seat: Seat, operation: int) -> None:
+    if operation == MOVE:
+        seat.deliver(player.act())
+    elif operation == REPLY:
+        player.update(int(seat.answer), seat.given)
+    else:
+        set_up(player, operation)
+
+
 def hedge_adversary(player: Any, seat: Seat, operation: int) -> None:
     if operation == REPLY:
         seat.deliver(player.respond(lend(seat.shown)))
@@ -109,6 +118,7 @@ PROTOCOLS = (
     Protocol(roles.HedgeLearner, hedge_learner, "act_without", hedge_learner_with_absences),
     Protocol(roles.ExpertsLearner, experts_learner, "weights_used", experts_learner_with_weights),
     Protocol(roles.LinearLearner, linear_learner),
+    Protocol(roles.BanditLearner, bandit_learner),
     Protocol(roles.HedgeAdversary, hedge_adversary),
     Protocol(roles.ExpertsAdversary, experts_adversary),
     Protocol(roles.LinearAdversary, linear_adversary, "separator"),

@@ -1,11 +1,12 @@
 """A player in the user's own loop. The user takes the other seat, and the game's rules still apply."""
 
+import numbers
 from typing import Any
 
 import numpy as np
 
 from olgame.arrays import Vector
-from olgame.errors import BadInput
+from olgame.errors import BadInput, IllegalMove
 from olgame.games import Game, Summary
 from olgame.games.seat import Seat
 from olgame.players.base import Player
@@ -62,6 +63,33 @@ class LiveLinearLearner(LiveHedgeLearner):
     def update(self, x: Any, y: float) -> None:  # type: ignore[override]
         self.act()
         self._move(x, y)
+
+
+class LiveBanditLearner(LiveHedgeLearner):
+    """The caller draws the action from the weights."""
+
+    def update(self, action: int, loss: float) -> None:  # type: ignore[override]
+        board: Any = self._board
+        if board.turn == 0:
+            self._move()
+        weights, fault = board.learner.move, None
+        if not (isinstance(action, numbers.Real) and 0 <= float(action) < len(weights) and action % 1 == 0):
+            fault = f"action {action!r}", f"an action is a whole number from 0 to {len(weights) - 1}"
+        elif weights[int(action)] == 0:
+            fault = f"action {action}", "its weight is 0, so it cannot have been drawn from act()"
+        elif not isinstance(loss, numbers.Real | np.bool_):
+            fault = f"loss {loss!r}", "a loss is one number in [0, 1]"
+        if fault:
+            raise IllegalMove(f"the caller played {fault[0]} in round {board.t + 1}; {fault[1]}")
+        board.caller_draws, board.action = True, int(action)
+        losses = np.zeros(len(weights))
+        losses[board.action] = loss
+        self._move(losses)
+
+    def summary(self) -> Summary:
+        """The match so far. The other actions' losses were never given, so its `regret` is NaN."""
+        board, n = self._board, len(self._board.totals)
+        return Summary(n, board.t, board.loss, np.nan, np.full(n, np.nan))
 
 
 class LiveExpertsLearner(Live):
@@ -124,6 +152,7 @@ class LiveExpertsAdversary(Live):
 
 _LIVE = {
     "hedge": (LiveHedgeLearner, LiveHedgeAdversary),
+    "bandit": (LiveBanditLearner, LiveHedgeAdversary),
     "experts": (LiveExpertsLearner, LiveExpertsAdversary),
     "linear": (LiveLinearLearner, LiveLinearAdversary),
 }

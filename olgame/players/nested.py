@@ -60,6 +60,18 @@ class HeldHedge(Held):
         self.seat.reply()
 
 
+class HeldBandit(Held):
+    def act(self) -> Vector:
+        self.seat.call(MOVE)
+        return self.seat.move.copy()
+
+    def update(self, action: int, loss: float) -> None:
+        if not 0 <= action < len(self.seat.move) or action != int(action):
+            raise ValueError("a held learner's update needs an action from 0 to n - 1")
+        self.seat.answer, self.seat.given = action, loss
+        self.seat.reply()
+
+
 class HeldExperts(Held):
     def predict(self, advice: Vector) -> float:
         self.seat.show(advice)

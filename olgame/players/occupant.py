@@ -8,12 +8,13 @@ import numpy as np
 
 from olgame import native
 from olgame.errors import BadInput, OlgameError
-from olgame.games import Game, HedgeGame
+from olgame.games import BanditGame, Game, HedgeGame
 from olgame.games.seat import CLEAR, Seat
 from olgame.players import nested, roles
 from olgame.players.base import Player, is_compiled, state_names
 from olgame.players.entries import PROTOCOLS, Protocol, Serve
 from olgame.players.layout import build_record
+from olgame.players.oblivious import is_oblivious
 from olgame.players.parameters import cached
 from olgame.players.signatures import check_hooks, check_method
 
@@ -21,6 +22,7 @@ _HELD = {
     roles.HedgeLearner: nested.HeldHedge,
     roles.ExpertsLearner: nested.HeldExperts,
     roles.LinearLearner: nested.HeldLinear,
+    roles.BanditLearner: nested.HeldBandit,
 }
 
 
@@ -101,6 +103,7 @@ class Occupant:
         protocol = protocol_of(type(player))
         seat.has_extra = _has_hook(type(player), protocol)
         seat.weighs = isinstance(player, roles.HedgeLearner)
+        seat.oblivious = is_oblivious(player)
         seat.abstains = bool(getattr(type(player), "absences", False))
         self.serve = serve or (seat.has_extra and protocol.serve_with_hook) or protocol.serve
 
@@ -179,6 +182,8 @@ class Occupant:
 def _hold(game: Game, learner: roles.Learner, holder: Seat) -> nested.Held:
     if isinstance(learner, roles.HedgeLearner) and not isinstance(game, HedgeGame):
         game = HedgeGame(game.width, game.horizon)  # its losses are whatever its holder passes on
+    elif isinstance(learner, roles.BanditLearner):
+        game = BanditGame(game.width, game.horizon)
     actor = cast_for(game, learner, roles.Learner)
     occupant = Occupant(game, actor, f"{learner.label} in {holder.name}", holder.rng)
     kind = _HELD[protocol_of(type(actor)).role]  # type: ignore[index]

@@ -1,9 +1,9 @@
 """The roles that a player can take. Subclass one, and write the methods that it names."""
 
-from typing import Any, ClassVar, Literal, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
 from olgame.arrays import Vector
-from olgame.games import ExpertsGame, HedgeGame, LinearGame, Summary
+from olgame.games import BanditGame, ExpertsGame, HedgeGame, LinearGame, Summary
 from olgame.players.base import Player
 from olgame.players.fields import FromSeat
 
@@ -65,6 +65,11 @@ class HedgeLearner(Learner):
         """
         raise NotImplementedError
 
+    if TYPE_CHECKING:
+
+        def act_into(self, out: Vector) -> Vector:
+            """Only while it is held: `act`, checked and written to the holder's own vector."""
+
     def weights_at(self, totals: Vector, t: int) -> Vector:
         """Optional: the weights after any `t` rounds with these total losses, for an exact attack.
 
@@ -112,6 +117,30 @@ class LinearLearner(Learner):
         """Learn this round's point and its label, -1 or +1."""
         raise NotImplementedError
 
+    def why_no_bound(self, summary: Summary) -> str | None:
+        """Optional: why `bound` is None although the declared separator has a positive margin."""
+        return None
+
+
+class BanditLearner(Learner):
+    """Spreads its weight over the actions, and learns only the loss of the one that is drawn."""
+
+    games = (BanditGame,)
+    moves: ClassVar = {"act": (), "update": ("action", "loss")}
+    bound_kind: ClassVar[BoundKind] = "expected"
+
+    def act(self) -> Vector:
+        """This round's weights: non-negative, and summing to 1."""
+        raise NotImplementedError
+
+    def update(self, action: int, loss: float) -> None:
+        """Learn which action was drawn, and its loss."""
+        raise NotImplementedError
+
+    def bound(self, summary: Summary) -> float | None:
+        """Optional: by default the guarantee, which is about fixed sequences, if nature was oblivious."""
+        return self.guarantee() if summary.oblivious else None
+
 
 _TOTALS = FromSeat(lambda seat: seat.totals.copy())
 
@@ -119,8 +148,9 @@ _TOTALS = FromSeat(lambda seat: seat.totals.copy())
 class HedgeAdversary(Adversary):
     """Sets the actions' losses, after seeing the weights."""
 
-    games = (HedgeGame,)
+    games = (HedgeGame, BanditGame)
     moves: ClassVar = {"respond": ("weights",)}
+    _reads_seat: ClassVar[bool] = False  # it sees the weights otherwise than as the argument of `respond`
     totals: ClassVar[Vector] = cast(Any, _TOTALS)
     """Each action's loss before this round."""
 
