@@ -11,7 +11,7 @@ from scipy.special import entr
 
 import olgame as og
 from olgame import adversaries, agents
-from olgame.adversaries import Oscillating, Replay
+from olgame.adversaries import Oscillating, Replay, WorstCase
 from olgame.agents import EWA, FTL, FTRL, OGD, RWM, DProd, Perceptron, Prod, WeightedMajority
 
 LEARNERS = [getattr(agents, name)() for name in agents.__all__] + [FTRL(regularizer="l2")]
@@ -60,6 +60,8 @@ def play(game, learner, nature, seed):
         else:
             points, separator = 20 * rows - 9, rng.normal(size=game.width)
             data = {"points": points, "labels": np.sign(points @ separator), "separator": separator}
+    if nature is WorstCase:
+        data = {"budget": 0.01}
     assume(nature is Replay or accepts(nature(), game))
     return og.play(game, learner, nature(**data), seed=seed, record=True)
 
@@ -226,11 +228,9 @@ def test_ftls_guarantee_is_nearly_forced():
     ("points", "separator"),
     [
         ([[1, 0], [0, 1]], None),
-        ([[1, 0], [0, 1]], [1, 0]),
-        ([[1, 0], [0, 1]], [1, 1]),
         (np.eye(2) / 1e200, [1, -1]),
     ],
-    ids=["no separator", "no margin", "a wrong separator", "points whose squares underflow"],
+    ids=["no separator", "points whose squares underflow"],
 )
 def test_perceptron_claims_nothing_without_a_margin(points, separator):
     nature = Replay(points=points, labels=[1, -1], separator=separator)

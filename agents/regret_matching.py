@@ -1,0 +1,46 @@
+"""Regret matching."""
+
+import math
+
+import numpy as np
+
+from olgame import HedgeLearner, Summary, Vector, compiled, state
+from olgame.numerics import add_regrets, dot, excess, normalise
+
+
+@compiled
+class RegretMatching(HedgeLearner):
+    """Play each action in proportion to the regret to it, if that is positive, or evenly if none is.
+
+    Guarantee: regret <= the root of the sum of every round's squared regrets <= sqrt((n - 1) T).
+
+    Examples
+    --------
+    >>> import olgame as og
+    >>> live = RegretMatching().start(og.HedgeGame(n=3, horizon=4))
+    >>> live.update([1, 0, 0.25])
+    >>> live.act().round(4).tolist()
+    [0.0, 0.7143, 0.2857]
+    """
+
+    regrets: Vector = state()
+    squares: Vector = state()
+    weights: Vector = state()
+
+    def reset(self) -> None:
+        self.regrets = np.zeros(self.game.n)
+        self.squares = np.zeros(self.game.n)
+        self.weights = np.full(self.game.n, 1 / self.game.n)
+
+    def act(self) -> Vector:
+        return self.weights
+
+    def update(self, losses: Vector) -> None:
+        add_regrets(self.regrets, self.squares, losses, dot(self.weights, losses))
+        normalise(excess(self.weights, self.regrets, 0.0))
+
+    def guarantee(self) -> float:
+        return math.sqrt((self.game.n - 1) * self.game.horizon)
+
+    def bound(self, summary: Summary) -> float:
+        return min(self.guarantee(), math.sqrt(self.squares.sum()))

@@ -1,0 +1,26 @@
+"""Regret matching that forgets negative regret."""
+
+from olgame import Vector, compiled
+from olgame.agents.regret_matching import RegretMatching
+from olgame.numerics import excess
+
+
+@compiled
+class RegretMatchingPlus(RegretMatching):
+    """Regret matching that resets a negative regret to 0, so that an action returns as soon as it does well.
+
+    Guarantee: regret <= the root of the sum of every round's squared regrets <= sqrt((n - 1) T).
+
+    Examples
+    --------
+    >>> import olgame as og
+    >>> live = RegretMatchingPlus().start(og.HedgeGame(n=2, horizon=4))
+    >>> live.update([1, 0])
+    >>> live.update([0, 0.5])
+    >>> live.act().tolist()
+    [0.5, 0.5]
+    """
+
+    def update(self, losses: Vector) -> None:
+        super().update(losses)
+        excess(self.regrets, self.regrets, 0.0)

@@ -1,0 +1,72 @@
+"""Squint: second-order weights, integrated over the rate."""
+
+import math
+
+import numpy as np
+
+from olgame import HedgeLearner, Summary, Vector, compiled, state
+from olgame.numerics import add_regrets, add_squint, dot, fill, greatest, masked, mix, normalise
+
+
+@compiled
+class Squint(HedgeLearner):
+    """Play each action in proportion to the sum of eta exp(eta R - eta^2 V) over eta = 1/2, 1/4, ..., 2^-K.
+
+    R is the regret to that action so far, V the sum of the squares of its rounds' regrets, and K is
+    log2(T) / 2, rounded up.
+
+    Guarantee, for each of those rates: regret to action i <= ln(n K) / eta + eta * (its V).
+
+    Examples
+    --------
+    >>> import olgame as og
+    >>> live = Squint().start(og.HedgeGame(n=2, horizon=4))
+    >>> live.update([1, 0])
+    >>> live.act().round(4).tolist()
+    [0.3775, 0.6225]
+    """
+
+    rates: Vector = state()
+    regrets: Vector = state()
+    squares: Vector = state()
+    weights: Vector = state()
+    spare: Vector = state()
+
+    def reset(self) -> None:
+        self.rates = np.full(max(1, math.ceil(math.log2(self.game.horizon) / 2)), 0.5)
+        for k in range(1, len(self.rates)):
+            self.rates[k] = self.rates[k - 1] / 2
+        self.regrets = np.zeros(self.game.n)
+        self.squares = np.zeros(self.game.n)
+        self.weights = np.full(self.game.n, 1 / self.game.n)
+        self.spare = np.zeros(self.game.n)
+
+    def weigh(self, regrets: Vector, out: Vector) -> Vector:
+        # No exponent passes the slowest rate's largest by more than ln(n K), so that one sets the scale.
+        slowest = self.rates[-1]
+        top = greatest(mix(out, regrets, slowest, self.squares, -slowest * slowest))
+        fill(out, 0.0)
+        for rate in self.rates:
+            add_squint(out, regrets, self.squares, rate, top)
+        return normalise(out)
+
+    def act(self) -> Vector:
+        return self.weights
+
+    def act_without(self, absent: Vector) -> Vector:
+        return self.weigh(masked(self.spare, self.regrets, absent, -np.inf), np.empty(self.game.n))
+
+    def update(self, losses: Vector) -> None:
+        add_regrets(self.regrets, self.squares, losses, dot(self.weights, losses))
+        self.weigh(self.regrets, self.weights)
+
+    def theorem(self, squares: float) -> float:
+        """The most regret to an action whose squares add up to this."""
+        n, rates = self.game.n, self.rates
+        return 0.0 if n == 1 else float(np.min(math.log(n * len(rates)) / rates + rates * squares))
+
+    def guarantee(self) -> float:
+        return self.theorem(self.game.horizon)
+
+    def bound(self, summary: Summary) -> float:
+        return self.theorem(min(float(self.squares[summary.totals.argmin()]), self.game.horizon))
