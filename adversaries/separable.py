@@ -20,6 +20,8 @@ class Separable(LinearAdversary):
     hug
         If False, the points are independent of each other and of the learner. If True, each has the least
         margin allowed, and lies just on the wrong side of the learner's boundary, or as near as it can.
+    noise
+        The chance that a label is flipped, in [0, 1/2]. The separator then errs on that point.
 
     Examples
     --------
@@ -32,12 +34,14 @@ class Separable(LinearAdversary):
 
     margin: float = 0.1
     hug: bool = False
+    noise: float = 0.0
     axis: Vector = state()
     across: Vector = state()  # the direction of the part of w that is at right angles to the axis
     point: Vector = state()
 
     def validate(self) -> None:
         self.require(0 < self.margin <= MAX_MARGIN, f"margin must be above 0, and at most {MAX_MARGIN}")
+        self.require(0 <= self.noise <= 0.5, "noise must lie between 0 and 1/2")
 
     def reset(self) -> None:
         self.axis = np.zeros(self.game.dim)
@@ -55,7 +59,8 @@ class Separable(LinearAdversary):
         shift(self.point, self.rng.random(out=self.point), -0.5)
         point = self.hugging_point(w) if self.hug else self.random_point()
         label = 1.0 if self.rng.random() < 0.5 else -1.0
-        return assign(point, point, label * SHRINK), label
+        flipped = self.noise > 0 and self.rng.random() < self.noise
+        return assign(point, point, label * SHRINK), -label if flipped else label
 
     def random_point(self) -> Vector:
         """A point of the ball, with the half that it lies in squeezed into the cap beyond the margin."""

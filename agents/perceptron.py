@@ -1,5 +1,7 @@
 """The Perceptron."""
 
+import math
+
 import numpy as np
 
 from olgame import LinearLearner, Summary, Vector, compiled, state
@@ -12,6 +14,9 @@ class Perceptron(LinearLearner):
 
     Guarantee, where a separator has a positive margin: mistakes <= updates <= (radius / margin)^2, with the
     radius the length of the longest point. A right guess at w.x = 0 is an update, but no mistake.
+
+    Where the separator has none, for every gamma > 0, with H its total hinge loss at that margin and r =
+    radius / gamma: updates <= H + r^2 + r sqrt(H). The bound is the least of these, less its mistakes.
 
     Examples
     --------
@@ -40,8 +45,12 @@ class Perceptron(LinearLearner):
             add(self.w, x, y)
 
     def bound(self, summary: Summary) -> float | None:
-        # Below 1e-150 a product of two coordinates underflows, so the margin is as good as none.
-        if summary.margin is None or summary.radius is None or not summary.margin > 1e-150:
+        if summary.margin is None or summary.radius is None:
+            return None
+        if summary.margin <= 0:
+            ratios = ((summary.radius / gamma, hinge) for gamma, hinge in summary.hinge_losses())
+            return min(hinge + r * r + r * math.sqrt(hinge) for r, hinge in ratios) - summary.best_loss
+        if not summary.margin > 1e-150:  # a product of two coordinates underflows
             return None
         ratio = summary.radius / summary.margin
         return ratio * ratio

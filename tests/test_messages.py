@@ -144,11 +144,10 @@ def test_a_counter_that_steers_only_later():
 def test_a_separator_that_errs(olgame):
     reason = "declared separator errs in 5 rounds"
     assert (
-        reason
-        in olgame("play", "--learner", "Perceptron", "--adversary", "slips.py:Wrong", "--horizon", 5).out
+        reason in olgame("play", "--learner", "Winnow", "--adversary", "slips.py:Wrong", "--horizon", 5).out
     )
     wrong = og.names.as_player("slips.py:Wrong")
-    assert reason in repr(og.play(og.LinearGame(2, 5), Perceptron(), wrong))
+    assert reason in repr(og.play(og.LinearGame(2, 5), og.agents.PassiveAggressive(), wrong))
 
 
 @pytest.mark.parametrize("form", [lambda rows: rows, list])

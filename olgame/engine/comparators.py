@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from olgame import native
 from olgame.arrays import Matrix, Vector
 from olgame.errors import BadInput
+from olgame.games.base import MAX_HORIZON, whole_number
 from olgame.games.losses import Absolute, Loss, Pinball, Square, as_loss
 from olgame.players.parameters import frozen
 
@@ -50,6 +52,40 @@ def best_mixture(advice: Any, outcomes: Any, loss: Any = "square") -> Mixture:
     return Mixture(weights, float(scoring.values(advice @ weights, outcomes).sum()))
 
 
+def best_switching(losses: Any, m: int) -> float:
+    """The least total loss of a sequence of actions that changes at most `m` times, in O(T n m) time.
+
+    >>> [best_switching([[0, 1], [1, 0], [1, 0], [0, 1]], m) for m in range(3)]
+    [2.0, 1.0, 0.0]
+    """
+    losses, m = _table("losses", losses), whole_number("the number of switches", m, 0, MAX_HORIZON)
+    _refuse(~np.isfinite(losses), "a loss that is not a finite number")
+    if m >= np.count_nonzero(np.diff(losses.argmin(axis=1))):  # enough to follow each round's best
+        return float(losses.min(axis=1).sum())
+    best = np.zeros((losses.shape[1], m + 1))
+    rounds = max(1, 2**26 // best.size)  # in slices, to answer Ctrl-C
+    for start in range(0, len(losses), rounds):
+        _extend(best, losses[start : start + rounds])
+    return float(best[:, m].min())
+
+
+@native.function()
+def _extend(best: Matrix, losses: Matrix) -> None:
+    """`best[i, k]` is the least loss of a sequence that ends on action i after at most k switches."""
+    n, width = best.shape
+    arrivals = np.empty(width)  # the least loss with one switch fewer
+    for t in range(len(losses)):
+        for k in range(width):
+            arrivals[k] = np.inf
+        for i in range(n):
+            for k in range(width - 1):
+                arrivals[k + 1] = min(arrivals[k + 1], best[i, k])
+        for i in range(n):
+            loss = losses[t, i]
+            for k in range(width):
+                best[i, k] = min(best[i, k], arrivals[k]) + loss
+
+
 def _table(name: str, values: Any) -> Matrix:
     table = frozen(name, values)
     if table.ndim != 2 or not table.size:
@@ -67,7 +103,8 @@ def _refuse(faults: Any, what: str) -> None:
 def _solve(advice: Matrix, outcomes: Vector, loss: Loss) -> Vector | None:
     """The exact weights, for a loss that has a method. A mixture's error is that mixture of the errors."""
     errors = outcomes[:, None] - advice
-    errors /= np.abs(errors).mean(axis=0).min() or 1.0  # the solvers' tolerances are absolute
+    sizes = np.abs(errors).mean(axis=0)
+    errors /= max(sizes.min(), 1e-8 * sizes.max()) or 1.0  # the solvers' tolerances are absolute
     if isinstance(loss, Square):
         return _least_squares(errors)
     if isinstance(loss, Absolute | Pinball):

@@ -190,6 +190,8 @@ class ExpertsGame(Game):
 
     def slope(self, prediction: float, outcome: float) -> float:
         """The derivative of the loss in the prediction."""
+        if not self.steepness:
+            raise TypeError("only the square, absolute and pinball losses have a known slope")
         return float(self.scoring.slope(prediction, outcome))
 
     def facts(self) -> Facts:

@@ -6,14 +6,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from olgame.arrays import Vector
+from olgame.arrays import Matrix, Vector
 from olgame.games import fouls
 from olgame.games.base import Game
 from olgame.games.board import Board
 from olgame.games.seat import EXTRA, MOVE, Seat, zeros
-from olgame.games.summary import Summary
+from olgame.games.summary import SCORE_BINS, Summary
 from olgame.native import exported, sweep
 from olgame.numerics import assign, dot, fill
+
+_FIRST_BIN, _LAST_BIN = SCORE_BINS[0], len(SCORE_BINS)
 
 
 class LinearBoard(Board):
@@ -24,12 +26,15 @@ class LinearBoard(Board):
     separator: Vector
     separator_mistakes: int
     updates: int
+    separator_length: float
+    scores: Matrix
     least_score: float
     largest_square: float
 
     def __init__(self, game: "LinearGame", learner: Seat, nature: Seat) -> None:
         super().__init__(game, learner, nature)
         self.separator = zeros(game.dim)
+        self.scores = np.zeros((2, _LAST_BIN + 1))
 
     def summary(self) -> Summary:
         summary = Summary(len(self.separator), self.t, self.loss, self.best_loss())
@@ -38,6 +43,7 @@ class LinearBoard(Board):
         if self.declared:
             summary.separator = self.separator.copy()
             summary.margin = self.least_score / math.sqrt(self.separator @ self.separator)
+            summary._scores = self.scores.copy()
         return summary
 
     def declare(self, separator: Vector | None) -> None:
@@ -61,6 +67,9 @@ class LinearBoard(Board):
             if not 0 < length < np.inf:
                 nature.refuse(fouls.SEPARATOR, 0, length)
             assign(self.separator, nature.move)
+            self.separator_length = length
+            fill(self.scores[0], 0.0)
+            fill(self.scores[1], 0.0)
         nature.measured = False
         fill(nature.move, 0.0)  # the separator stays hidden
         fill(nature.echo, 0.0)
@@ -88,11 +97,17 @@ class LinearBoard(Board):
         if self.declared:
             self.separator_mistakes += sign(ideal) != y
             self.least_score = min(self.least_score, y * ideal)
+            self.count_score(y * ideal / self.separator_length)
         if self.recording:
             self.keep(w, x)
             self.numbers[self.t, 0], self.numbers[self.t, 1] = y, sign(score)
         learner.given = y
         self.end_round()
+
+    def count_score(self, score: float) -> None:
+        index = min(max(math.frexp(score)[1] - _FIRST_BIN, 0), _LAST_BIN) if score > 0 else 0
+        self.scores[0, index] += 1
+        self.scores[1, index] += score
 
 
 @sweep(reduces=("sum", "sum", "sum"))

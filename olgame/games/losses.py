@@ -28,8 +28,8 @@ class Loss:
         raise NotImplementedError
 
     def slope(self, prediction: float, outcome: float) -> float:
-        """The derivative in the prediction; at a kink, a value between those on either side."""
-        raise TypeError("only the square, absolute and pinball losses have a known slope")
+        """The derivative in the prediction; at a kink, one between its two sides. NaN if it is unknown."""
+        return np.nan
 
     def values(self, predictions: Vector, outcomes: Vector) -> Vector:
         """`value`, for many rounds at once."""

@@ -11,7 +11,7 @@ from olgame.players.parameters import cached
 _HOOKS = (
     *("validate", "for_game", "for_seat", "reset"),
     *("guarantee", "bound", "second_goal", "act_without", "prepare", "separator"),
-    *("weights_at", "follows_totals"),
+    *("weights_at", "follows_totals", "weights_used", "why_no_bound"),
 )
 
 
