@@ -144,3 +144,20 @@ def test_a_ragged_table_keeps_each_figure_under_its_adversary():
     assert lines[1] == "learner x y worst bound"
     assert lines[3:7] == ["a 1* not played unknown -", "b not played 2 unknown -", "c 3 4 4 -", "of 2"]
     assert lines[7].startswith("* Played once")
+
+
+def test_growth_is_not_fitted_to_a_part_of_the_sweep():
+    cells = [cell("whole", "x", [horizon, horizon + 1], horizon) for horizon in (10, 100, 1000)]
+    cells += [cell("part", "x", [horizon, horizon + 1], horizon) for horizon in (10, 100)]
+    growth = results(*cells).growth
+    assert growth["exponent"].is_null().to_list() == [False, False, True, True]
+    assert growth["reason"].to_list()[2:] == ["not played at horizon 1000"] * 2
+
+
+def test_an_object_never_stands_for_another_with_its_label():
+    slow, fast = EWA(eta=0.1, name="mine"), EWA(eta=0.9, name="mine")
+    played = og.tournament(og.HedgeGame(2, 20), [slow, fast], Greedy(), jobs=1)
+    for choose in (lambda: played.compare(slow, fast), lambda: og.plots.heat_map(played, learners=fast)):
+        with pytest.raises(og.errors.BadInput, match=r"could be any of .*mine #2"):
+            choose()
+    assert played.compare("mine", "mine #2")["better"].item() == "mine"

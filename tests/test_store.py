@@ -1,4 +1,5 @@
 import json
+import linecache
 import os
 import signal
 import subprocess
@@ -11,7 +12,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import olgame as og
-from olgame.adversaries import Greedy, Uniform
+from olgame.adversaries import Greedy, Uniform, WorstCase
 from olgame.agents import EWA, DProd
 from olgame.errors import BadInput
 from olgame.players.table import Table
@@ -235,3 +236,35 @@ def test_format_1_is_read(tmp_path):
     og.tournament(GAME, EWA(), Greedy(), out=tmp_path)
     frame = og.load(tmp_path).frame
     assert (len(frame), frame.filter(learner="a")["regret"].item()) == (2, 0.5)
+
+
+def test_an_error_that_is_not_utf8_costs_only_its_own_matches(tmp_path):
+    class Lost(og.HedgeAdversary):
+        def respond(self, weights):
+            raise ValueError("no file caf\udce9")
+
+    og.tournament(GAME, EWA(), [Lost(), Greedy()], jobs=1, out=tmp_path)
+    failure, played = og.load(tmp_path).frame["error"]
+    assert "no file caf\\udce9" in failure
+    assert played is None
+
+
+def test_a_notebooks_class_has_its_methods_stored(tmp_path, monkeypatch):
+    cell = "class Mine(og.HedgeAdversary):\n    def respond(self, weights):\n        return weights / 2\n"
+    monkeypatch.setitem(linecache.cache, "<cell>", (len(cell), None, cell.splitlines(True), "<cell>"))
+    notebook = {"og": og, "__name__": "notebook"}
+    exec(compile(cell, "<cell>", "exec"), notebook)
+    og.tournament(GAME, EWA(), notebook["Mine"](), jobs=1, out=tmp_path)
+    [stored] = og.load(tmp_path).provenance["adversaries"].values()
+    assert "return weights / 2" in stored["source"]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_the_worst_case_is_sought_once_for_a_pairing(jobs, monkeypatch):
+    game, searched, search = og.HedgeGame(2, 10, sample=True), [], og.attacks.worst_adversary
+    monkeypatch.setattr(og.attacks, "worst_adversary", lambda *args: searched.append(1) or search(*args))
+    frame = og.tournament(game, EWA(), WorstCase(), repeats=600, jobs=jobs).frame
+    assert len(searched) == 1
+    for repeat in (0, 300, 599):
+        match = og.play(game, EWA(), WorstCase(), repeat=repeat)
+        assert frame.select("regret", "bound").row(repeat) == (match.regret, match.bound)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from olgame.errors import BadInput
-from olgame.games import Game
 from olgame.plots import style
 from olgame.tournaments import Results
+from olgame.tournaments.pairings import label_among
 
 Row = dict[str, Any]
 
@@ -18,16 +18,12 @@ def pairs_of(results: Results, **wanted: Any) -> Any:
     pairs = results.pairs
     for side, given in wanted.items():
         if given is not None:
-            labels = [_label(part) for part in (given if isinstance(given, list | tuple) else [given])]
-            known = names(pairs, side)
+            known, parts = names(pairs, side), given if isinstance(given, list | tuple) else [given]
+            labels = [label_among(part, known) for part in parts]
             if unknown := [label for label in labels or ["at all"] if label not in known]:
                 raise BadInput(f"these results have no {side} {unknown[0]}; choose from {listed(known)}")
             pairs = pairs.filter(pairs[side].is_in(labels))
     return pairs
-
-
-def _label(part: Any) -> str:
-    return repr(part) if isinstance(part, Game) else str(getattr(part, "label", part))
 
 
 def names(pairs: Any, side: str) -> list[str]:

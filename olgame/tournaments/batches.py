@@ -8,6 +8,8 @@ from olgame.catalogue import is_built_in
 from olgame.engine import run
 from olgame.engine.match import theorems
 from olgame.errors import CompileError, describe
+from olgame.players import Adversary
+from olgame.players.occupant import cast_for, overrides
 from olgame.players.table import Table
 from olgame.tournaments import rows as columns
 from olgame.tournaments.pairings import Pairing
@@ -22,6 +24,7 @@ class Batch(NamedTuple):
     pace: float  # seconds a match
     alike: bool = False  # every other repeat would give the same row
     interrupted: bool = False
+    stand_in: Any = None  # what the adversary's search found, for later batches to play
 
 
 def play_batch(
@@ -66,10 +69,18 @@ def play_batch(
     finally:
         if watch:
             watch(None)
+    pace, stand_in = (time.perf_counter() - ready) / max(len(rows), 1), None
     if table is not None:
+        if table.nature and not (alike or table.needs_python_to_start) and searches(pairing):
+            stand_in = table.nature.player if is_built_in(table.nature.player) else None
         table.close()
-    return Batch(
-        rows, curves, ready - began, (time.perf_counter() - ready) / max(len(rows), 1), alike, interrupted
+    return Batch(rows, curves, ready - began, pace, alike, interrupted, stand_in)
+
+
+def searches(pairing: Pairing) -> bool:
+    """Whether the adversary is one of olgame's own that studies the learner before a match."""
+    return is_built_in(pairing.adversary) and overrides(
+        type(cast_for(pairing.game, pairing.adversary, Adversary)), Adversary, "prepare"
     )
 
 

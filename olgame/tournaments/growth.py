@@ -34,6 +34,7 @@ def fit(pairs: "pl.DataFrame", means: Means) -> "pl.DataFrame":
     rows = []
     for (name,), games in pairs.with_columns(family()).partition_by("family", as_dict=True).items():
         adversaries = games["adversary"].unique(maintain_order=True).to_list()
+        horizons = set(games["horizon"])
         for (learner,), own in games.partition_by("learner", as_dict=True).items():
             against, at = collections.defaultdict(list), collections.defaultdict(list)
             for cell in own.sort("horizon", maintain_order=True).iter_rows(named=True):
@@ -41,19 +42,19 @@ def fit(pairs: "pl.DataFrame", means: Means) -> "pl.DataFrame":
                 at[cell["horizon"]].append(cell)
             who = {"family": name, "learner": learner}
             rows += [
-                who | {"adversary": adversary} | _fit(against[adversary], [adversary], means)
+                who | {"adversary": adversary} | _fit(against[adversary], [adversary], horizons, means)
                 for adversary in adversaries
                 if adversary in against
             ]
-            rows.append(who | _fit(list(at.values()), adversaries, means))
+            rows.append(who | _fit(list(at.values()), adversaries, horizons, means))
     return pl.DataFrame(rows, _SCHEMA)
 
 
-def _fit(points: list[list[Row]], adversaries: list[str], means: Means) -> Row:
+def _fit(points: list[list[Row]], adversaries: list[str], horizons: set[int], means: Means) -> Row:
     """A point is the pairings at one horizon, of which the largest mean counts."""
     cells = [cell for point in points for cell in point]
     row: Row = {"horizons": len(points), "played_once": all(cell["played_once"] for cell in cells)}
-    if reason := _why_no_fit(points, adversaries):
+    if reason := _why_no_fit(points, adversaries, horizons):
         return row | {"reason": reason}
     rivals = [[means[cell["game"], cell["learner"], cell["adversary"]] for cell in point] for point in points]
     largest = [max(point, key=lambda mean: mean.value) for point in rivals]
@@ -78,9 +79,12 @@ def _fit(points: list[list[Row]], adversaries: list[str], means: Means) -> Row:
     return row | {"low": low, "high": high}
 
 
-def _why_no_fit(points: list[list[Row]], adversaries: list[str]) -> str | None:
-    if len({point[0]["horizon"] for point in points}) < 2:
+def _why_no_fit(points: list[list[Row]], adversaries: list[str], horizons: set[int]) -> str | None:
+    if len(horizons) < 2:
         return "it takes two horizons"
+    # Exponents over different horizons cannot be compared.
+    if missing := horizons - {point[0]["horizon"] for point in points}:
+        return f"not played at horizon {min(missing)}"
     for point in points:
         horizon = point[0]["horizon"]
         if gap := why_no_worst(point, adversaries):

@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -78,6 +79,17 @@ def _able(game: Any, roster: dict[str, Any], side: type[Player]) -> dict[str, An
     if not able:
         cast_for(game, next(iter(roster.values())), side)  # raises, and says why
     return able
+
+
+def label_among(part: Any, labels: list[str]) -> str:
+    """The label of a game or a player. An object whose label others share might be any of them."""
+    if isinstance(part, str):
+        return part
+    label = repr(part) if isinstance(part, Game) else str(getattr(part, "label", part))
+    alike = [other for other in labels if re.fullmatch(re.escape(label) + r"( #\d+)?", other)]
+    if len(alike) > 1:
+        raise BadInput(f"{label!r} could be any of {alike}; pass one of these labels")
+    return label
 
 
 def distinct(labels: list[str]) -> list[str]:

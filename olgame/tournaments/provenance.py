@@ -49,7 +49,13 @@ def _source(part: Any) -> str | None:
 def _text(definition: Any) -> str | None:
     with contextlib.suppress(OSError, TypeError, SyntaxError, tokenize.TokenError):  # edited since
         return inspect.getsource(definition)
-    return None
+    if not inspect.isclass(definition):
+        return None
+    # Python cannot find a notebook's class, but it can find the methods.
+    methods = [_text(value) for value in vars(definition).values() if inspect.isfunction(value)]
+    bases = ", ".join(base.__name__ for base in definition.__bases__)
+    head = f"class {definition.__name__}({bases}):  # only its methods could be found\n"
+    return head + "\n".join(filter(None, methods)) if any(methods) else None
 
 
 @functools.cache

@@ -31,7 +31,8 @@ PLAYED = {
 
 
 def failure(repeat: int, error: str) -> tuple[Any, ...]:
-    return repeat, *[None] * (len(PLAYED) - 2), error
+    # Polars holds only UTF-8, and an error may quote a file name that is not.
+    return repeat, *[None] * (len(PLAYED) - 2), error.encode(errors="backslashreplace").decode()
 
 
 # These run for every pairing, so they build columns directly: a Polars query costs more than a short match.

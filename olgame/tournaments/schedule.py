@@ -16,11 +16,11 @@ from olgame import native
 from olgame.arrays import Indices
 from olgame.errors import BadInput, describe
 from olgame.games import Game, Loss
-from olgame.players import Player, is_compiled
+from olgame.players import Adversary, Player, is_compiled
 from olgame.players.table import Table
 from olgame.progress import Progress
 from olgame.tournaments import rows
-from olgame.tournaments.batches import Batch, may_be_played_once, play_batch
+from olgame.tournaments.batches import Batch, may_be_played_once, play_batch, searches
 from olgame.tournaments.pairings import Pairing
 from olgame.tournaments.workers import Lost, Workers, pack, play_parcel
 
@@ -49,6 +49,11 @@ class Job:
     losses: int = 0  # in a row
     parcel: bytes | Exception | None = None
     alone: bool = False  # its last batch failed on the user's executor, perhaps through another's fault
+    stand_in: Adversary | None = None  # what the first batch's search found
+
+    @property
+    def seated(self) -> Pairing:
+        return self.pairing._replace(adversary=self.stand_in or self.pairing.adversary)
 
     @functools.cached_property
     def trusted(self) -> bool:
@@ -58,6 +63,8 @@ class Job:
     @functools.cached_property
     def repeats_differ(self) -> bool:
         """Whether more repeats can start before the first has ended, since they cannot prove to be alike."""
+        if searches(self.pairing):  # the others are to play what the first one finds
+            return False
         return not may_be_played_once(self.pairing) or _draws_at_once(self.pairing)
 
 
@@ -110,7 +117,7 @@ class Schedule:
     def _parcel(self, job: Job) -> bytes | Exception:
         if job.parcel is None:
             try:
-                job.parcel = pack(job.pairing, [] if may_be_played_once(job.pairing) else self._modules)
+                job.parcel = pack(job.seated, [] if may_be_played_once(job.pairing) else self._modules)
             except Exception as error:
                 job.parcel = error
         return job.parcel
@@ -152,7 +159,7 @@ class Schedule:
 
     def _submit(self, job: Job, repeats: list[int], seconds: float) -> tuple["Future[Batch]", bool]:
         workers, short = self.workers, job.pace is not None and job.pace < _SHORT
-        batch = functools.partial(play_batch, job.pairing, self.seed, repeats, seconds)
+        batch = functools.partial(play_batch, job.seated, self.seed, repeats, seconds)
         play = functools.partial(batch, self.progress.advance)
         if isinstance(self.executor, ThreadPoolExecutor):
             return self._hand_over(workers.stoppable(play)), True
@@ -198,6 +205,10 @@ class Schedule:
             # The first batch's set-up includes compiling, which is not spent again.
             job.set_up = min(batch.set_up, job.set_up if job.pace else 1.0)
             job.pace = batch.pace
+        if batch.stand_in:
+            job.stand_in, job.parcel, job.set_up = batch.stand_in, None, 0.0
+        if not (len(job.todo) or job.out):  # a stand-in may hold every round's moves
+            job.stand_in = job.parcel = None
         if len(job.todo) and not was_queued:
             self.queue.append(job)
         elif was_queued and not len(job.todo):
@@ -235,8 +246,6 @@ def _is_native(part: Any) -> bool:
 def _draws_at_once(pairing: Pairing) -> bool:
     try:
         table = Table(*pairing[:3])
-        if table.needs_python_to_start:  # a search, which must not be run twice
-            return False
         table.start(0, 0)
         table.play(1)
     except Exception:  # the match itself will report it

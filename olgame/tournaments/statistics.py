@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from olgame.engine.verdicts import broken_over_repeats, rounding
 from olgame.errors import BadInput
 from olgame.tournaments.bootstrap import PAIR, interval
+from olgame.tournaments.pairings import label_among
 
 if TYPE_CHECKING:
     import polars as pl
@@ -78,7 +79,7 @@ def compare(frame: "pl.DataFrame", a: Any, b: Any) -> "pl.DataFrame":
     import polars as pl
 
     labels = frame["learner"].unique(maintain_order=True).to_list()
-    a, b = (getattr(learner, "label", learner) for learner in (a, b))
+    a, b = (label_among(learner, labels) for learner in (a, b))
     for label in (a, b):
         if label not in labels:
             raise BadInput(f"these results have no learner {label!r}; they have {labels}")
