@@ -63,6 +63,8 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name)
 def test_example(example, tmp_path):
+    if "from river " in example.read_text():
+        pytest.importorskip("river")
     printed = run([example], tmp_path)
     assert printed
     assert "FAILED" not in printed

@@ -13,12 +13,14 @@ _SIGNS = {
     "\N{EM DASH}": "-",
     "\N{RIGHT SINGLE QUOTATION MARK}": "'",
 }
+# Full-width forms. Unicode normalisation would also turn a footnote's raised 1 into a digit.
+_SIGNS |= {chr(ord(c) + 0xFEE0): c for c in "0123456789.,+-%"}
 
 
 def tidy(cells: "pl.Series") -> "pl.Series":
     """The text with no padding, and null for each way to say that there is no value."""
     cells = cells.str.replace_many(_SIGNS).str.replace_all("[\u200b\ufeff]", "").str.strip_chars()
-    return cells.set(cells.str.to_lowercase().is_in(_MISSING).fill_null(False), None)  # type: ignore[arg-type]
+    return cells.set(cells.str.to_lowercase().is_in(_MISSING).fill_null(False), None)
 
 
 def parse(cells: "pl.Series", mark: str) -> "pl.Series":
@@ -33,6 +35,7 @@ def parse(cells: "pl.Series", mark: str) -> "pl.Series":
     group = rf"[{other}'\s]"
     whole = rf"(\d*|[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}})"
     text = pl.first().str.replace(r"\s*\p{Sc}\s*|^'", "").str.replace(r"^\((.*)\)$", "-$1")
+    text = text.str.replace(r"^(\d.*)-$", "-$1")
     digits = text.str.replace_all(f"{group}|%", "").str.replace(",", ".", literal=True)
     digits = pl.when(text.str.ends_with("%")).then(digits + "e-2").otherwise(digits)
     fits = text.str.contains(rf"^[+-]?{whole}([{mark}]\d*)?([eE][+-]?\d+|\s?%)?$")

@@ -24,7 +24,7 @@ def why_not(table: Table, name: str, outcomes: Vector | None = None) -> str | No
     if _INDEX.fullmatch(name.lower()):
         return "named like an index or a date"
     values = table.numbers(name)
-    if len(values) < 3 or not (values[:100] % 1 == 0).all():
+    if (values[:100] % 1 > 0).any() or len(values := values[~np.isnan(values)]) < 3:
         return None
     steps = np.diff(values) * np.sign(values[-1] - values[0])
     # A forecast of something that grows rises too, but it stays near the outcomes.

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _HEAD_LINES = 100
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"^[#`*]|[^\W\d]{3}.*\s")
 
 
 def read_table(
@@ -62,9 +63,9 @@ def _as_utf8(raw: bytes) -> bytes:
     if not raw.isascii():
         from charset_normalizer import from_bytes
 
-        # Column names are too little text to tell more code pages apart.
-        best = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=10).best()
-        raw = b"\0" if best is None else str(best).encode()
+        # Column names are too little text to judge by, so the first encoding that fits is taken.
+        fits = (from_bytes(raw, cp_isolation=[name], threshold=10).best() for name in _ENCODINGS)
+        raw = next((str(fit).encode() for fit in fits if fit is not None), b"\0")
     if b"\0" in raw[:4096]:
         raise BadInput("it is neither Parquet nor text in a known encoding; save it as CSV in UTF-8")
     if b"\r" in raw[:65536] and (b"\n" not in raw[:65536] or b"\r\r\n" in raw[:65536]):
@@ -73,29 +74,25 @@ def _as_utf8(raw: bytes) -> bytes:
 
 
 def _from_text(raw: bytes, source: str, decimal: str | None, header: bool | None) -> Table:
-    import polars as pl
 
     stream = io.BytesIO(raw)
     head = b"".join(stream.readline() for _ in range(_HEAD_LINES))
     layout = find_layout(head.decode(), header)
-    frame = _read_cells(raw, layout, decimal)
+    start = sum(map(len, head.split(b"\n")[: layout.skip])) + layout.skip
+    frame = _read_cells(raw, start, layout, decimal)
     places = np.arange(layout.skip + 1, layout.skip + 1 + frame.height)
     notes = list(layout.notes)
 
-    blank = pl.all_horizontal(
-        pl.col(name).str.strip_chars().fill_null("") == "" if kind == pl.String else pl.col(name).is_null()
-        for name, kind in frame.schema.items()
-    )
-    if all(column.has_nulls() for column in frame if column.dtype != pl.String):
-        kept = ~frame.select(blank).to_series()
-        if not kept.all():
-            frame, places = frame.filter(kept), places[kept.to_numpy()]
-    while frame.height > 1 and _is_footer(frame.row(-1), layout.numeric):
+    if (blank := _blank_rows(frame)).any() and raw.find(b"NA", start) >= 0:
+        frame = _read_cells(raw, start, layout, decimal, as_text=True)  # a row of NA is a round
+        blank = _blank_rows(frame)
+    if blank.any():
+        frame, places = frame.filter(~blank), places[~blank]
+    while frame.height > 1 and _ends_in_footer(frame):
         notes.append(f"line {places[-1]} is a total or a footnote, and is left out")
         frame, places = frame[:-1], places[:-1]
     if frame.height and frame[:, -1].has_nulls():  # Polars pads a short row, whose cells may have shifted
-        separator, above = layout.separator.encode(), b"".join(head.splitlines(True)[: layout.skip])
-        if b'"' in raw[len(above) :] or raw.count(separator, len(above)) != frame.height * (frame.width - 1):
+        if raw.count(layout.separator.encode(), start) != frame.height * (frame.width - 1):
             _check_widths(raw, layout, int(places[-1]))
     unused = [c.name for c, name in zip(frame, layout.names, strict=True) if name == "unnamed"]
     frame = frame.drop(name for name in unused if frame[name].null_count() == frame.height)
@@ -105,34 +102,36 @@ def _from_text(raw: bytes, source: str, decimal: str | None, header: bool | None
     )
 
 
-def _read_cells(raw: bytes, layout: Layout, decimal: str | None) -> "pl.DataFrame":
+def _read_cells(
+    raw: bytes, start: int, layout: Layout, decimal: str | None, as_text: bool = False
+) -> "pl.DataFrame":
     """Polars reads plain numbers itself where the decimal mark is beyond doubt. The rest stays text."""
     import polars as pl
 
     names = _distinct([name or f"column_{i}" for i, name in enumerate(layout.names, start=1)])
     marks = {decimal} if decimal else layout.marks
-    comma = marks == {","} and layout.separator != "," and b"." not in raw
-    plain = comma or marks == {"."} or (not marks and b"." not in raw)
+    comma = marks == {","} and layout.separator != "," and raw.find(b".", start) < 0
+    plain = comma or marks == {"."} or (not marks and raw.find(b".", start) < 0)
 
-    def read(source: bytes, numbers: bool) -> "pl.DataFrame":
+    def read(numbers: bool) -> "pl.DataFrame":
         kinds = [pl.Float64 if numbers and numeric else pl.String for numeric in layout.numeric]
         return pl.read_csv(
-            source,
+            raw,
             has_header=False,
             skip_lines=layout.skip,
             separator=layout.separator,
             schema=dict(zip(names, kinds, strict=True)),
-            null_values=["NA", ""],
+            null_values=["NA", ""] if numbers else [""],
             decimal_comma=comma and numbers,
             raise_if_empty=False,
         )
 
     try:
-        return read(raw, plain)
+        return read(plain and not as_text)
     except pl.exceptions.PolarsError:
         pass
     try:
-        return read(raw, False)
+        return read(False)
     except pl.exceptions.PolarsError:
         # Rows of other lengths, or loose quotes. The standard library can tell on which line.
         rows: list[list[str | None]] = []
@@ -156,12 +155,21 @@ def _check_widths(raw: bytes, layout: Layout, last: int = 0) -> list[tuple[int, 
     return rows
 
 
-def _is_footer(row: tuple[Any, ...], numeric: list[bool]) -> bool:
-    words = [cell.strip() for cell in row if isinstance(cell, str) and cell.strip()]
-    if words and _SUMMARY.fullmatch(words[0]) and sum(numeric) > 0 and len(row) > 1:
-        return True
-    alone = len(row) > 1 and all(cell is None for cell in row[1:])
-    return alone and bool(words) and re.search(r"^#|[^\W\d]{3}.*\s", words[0]) is not None
+def _blank_rows(frame: "pl.DataFrame") -> Any:
+    import polars as pl
+
+    empty = [pl.col(pl.Float64).is_null(), pl.col(pl.String).str.strip_chars().fill_null("") == ""]
+    if not all(column.has_nulls() for column in frame if column.dtype != pl.String):
+        return np.zeros(frame.height, bool)
+    return frame.select(pl.all_horizontal(empty)).to_series().to_numpy()
+
+
+def _ends_in_footer(frame: "pl.DataFrame") -> bool:
+    first, *others = frame.row(-1)
+    if not (isinstance(first, str) and others) or (frame[:, 0] == first).sum() > 1:
+        return False
+    alone = all(cell is None for cell in others)
+    return bool(_SUMMARY.fullmatch(first.strip()) or (alone and _FOOTNOTE.search(first)))
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -69,6 +69,9 @@ def find_layout(head: str, header: bool | None, separator: str | None = None) ->
     lengths = np.array([len(row) for row in rows])
 
     is_data = (lengths >= width) & number.any(axis=1) & ~word[:, numeric].any(axis=1)
+    for row in np.flatnonzero(word[:, numeric].all(axis=1) & numeric.any())[:1]:
+        if (filled[:row].sum(axis=1) < filled[row].sum()).all():
+            is_data[:row] = False  # a title may hold a number, such as a year
     first = int(is_data.argmax()) if is_data.any() else len(rows)
     # A title fills fewer cells than the header does, which may leave only the first column unnamed.
     named = np.array([[bool(cell.strip()) for cell in (row + [""] * width)[:width]] for row in rows[:first]])
@@ -90,7 +93,10 @@ def find_layout(head: str, header: bool | None, separator: str | None = None) ->
         top = first
     elif top is None and width > 1:
         values = readings["."].to_numpy().reshape(-1, width)[first][number[first]]
-        if len(values) > 1 and (values % 1 == 0).all() and (np.diff(values) == 1).all():
+        counting = (values % 1 == 0).all() and (np.diff(values) == 1).all()
+        if counting and not rows[first][0] and len(values) == width - 1 and values[0] == 0:
+            top = first  # how pandas heads an array: nothing above the index, then 0, 1, ...
+        elif counting and (len(values) > 1 or values[0] == 0):
             raise BadInput(
                 f"line {found[first][0]} could be the header or the first round; "
                 "say which with --header or --no-header"

@@ -53,9 +53,7 @@ class Rounds:
         high = float(self.answers.max(initial=np.nanmax(self.values)))
         if given is None:
             if not high - low < 1e150:
-                raise self.table.error(
-                    f"its numbers run from {low:g} to {high:g}, too far to square"
-                )
+                raise self.table.error(f"its range, {low:g} to {high:g}, is too wide to square")
             if low >= 0 and high <= 1:
                 return 0.0, 1.0
             return low, high if high > low else low + max(1.0, abs(low))
@@ -83,7 +81,8 @@ def gather(
         rounds.refuse(np.isnan(rounds.values), "but every action needs a loss; for forecasts, give --target")
         return rounds
 
-    holder, notes = second or table, []
+    holder = second or table
+    notes: list[str] = []
     name = _only_column(holder, second is not None) if target is None else holder.find(target)
     if holder.kind(name) == "nothing":
         raise holder.error(f"column {name!r} is empty")

@@ -1,0 +1,172 @@
+"""Files and frames as tables, and the margin."""
+
+import gzip
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.optimize import minimize
+
+import olgame as og
+from olgame.adversaries import Replay
+from olgame.data import read_table, widest_separator
+
+CLEAN = "date,café,b\n2024-01-01,1210.5,-3.25\n2024-01-02,,4\n2024-01-03,0.125,1500\n"
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        (tmp_path / "t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(tmp_path / "t.csv", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        EUROPEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        EUROPEAN.encode("cp1252"),
+        gzip.compress(CLEAN.encode(), mtime=0),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\n\n"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace(",,", ",N/A,"),
+        CLEAN.replace("-3", "\N{MINUS SIGN}3"),
+        CLEAN.replace("-3.25", "3.25-"),
+        CLEAN.replace("1210.5", '"$1,210.50"').replace("0.125", "12.5%").replace("-3.25", "(3.25)"),
+        EUROPEAN.replace("1210", "1.210").replace("1500", "1\N{NO-BREAK SPACE}500"),
+        "sep=;\n" + EUROPEAN,
+        "Load, by region\n\n" + EUROPEAN + "\nSource: the grid\n",
+        "Report,,\nYear,2024,\n,,\n" + CLEAN + "Total,1210.625,1500.75\n",
+    ],
+    ids=range(19),
+)
+def test_files_as_people_save_them(read, content):
+    table = read(content)
+    assert table.columns == ["date", "café", "b"]
+    np.testing.assert_array_equal(table.numbers("café"), [1210.5, np.nan, 0.125])
+    np.testing.assert_array_equal(table.numbers("b"), [-3.25, 4, 1500])
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "values"),
+    [
+        ("x\n1,5\n2,25\n3\n", {}, [1.5, 2.25, 3]),
+        ("x\n1\n2\n3,5\n", {}, [1, 2, 3.5]),
+        ("Title\nx\n1.5\nNA\n", {}, [1.5, np.nan]),
+        ("x;y\n1.234;5\n", {"decimal": ","}, [1234]),
+        ("x;y\n1.234;5\n", {"decimal": "."}, [1.234]),
+        ("x;y\n1.234;0,5\n", {}, [1234]),
+        ("0.5,0.25\n1,0\n", {}, [0.5, 1]),
+        ("0,1\n1,0\n", {"header": False}, [0, 1]),
+        ("0,1\n1,0\n", {"header": True}, [1]),
+        (",0,1\n0,0.5,0.25\n1,0.5,0.75\n", {}, [0, 1]),
+    ],
+)
+def test_the_first_column(read, content, options, values):
+    table = read(content, **options)
+    np.testing.assert_array_equal(table.numbers(table.columns[0]), values)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("x;y\n7;1\n1.234;5\n", r"line 3: '1.234'.* could be 1.234 or 1234.*--decimal"),
+        ('x,y\n"1,234",5\n', "line 2.*could be 1234 or 1.234"),
+        ("x\n1,234\n5,678\n", "line 2.*could be 1234 or 1.234"),
+        ("x;y\n" + "7;1\n" * 200 + "1.234;5\n", "line 202.*could be"),
+        ("x;y\n0,5;1\n0,25;1\n0.5;1\n", "line 4.*decimal mark ','"),
+        ("Title\n\nx,y\n0.5,1\n\noops,2\n0.5,1\n", "line 6: 'oops'"),
+        ("x,y\n0.5,1\n12\N{SUPERSCRIPT ONE},2\n", "line 3.*not a number"),
+        ("x,y\n0.5,1\ninf,2\n", "line 3.*finite"),
+        ("x,y\n0.5,1\n0.5,1,7\n0.5,1\n", "line 3 has 3 cells"),
+        ("x,y,z\n0.5,1,2\n0.5,1\n0.5,1,2\n", "line 3 has 2 cells"),
+        ("x,y\n0,5,1,5\n0,25,1,5\n", "line 1 names 2 columns"),
+        ("x,x\n0.5,1\n", "2 columns 'x'"),
+        ("0,1,2\n0.5,1,1\n", "line 1.*--header"),
+        (b"PK\x03\x04", "workbook"),
+    ],
+    ids=range(14),
+)
+def test_doubt_names_the_line_and_the_cause(read, content, message):
+    with pytest.raises(og.BadInput, match=rf"t\.csv.*{message}"):
+        read(content).numbers("x")
+
+
+def test_a_point_among_commas_is_not_read_silently(read):
+    table = read("x,y\n1.234,5\n")
+    assert table.numbers("x").tolist() == [1.234]
+    assert "decimal mark" in table.notes[0]
+
+
+def test_replay_reads_a_file_that_a_spreadsheet_saved_again(tmp_path):
+    (tmp_path / "a.csv").write_text("loss_0;loss_1\r\n0,5;1\r\n", encoding="utf-8-sig")
+    assert Replay(tmp_path / "a.csv").losses.tolist() == [[0.5, 1]]
+
+
+@pytest.fixture(params=["polars", "pandas"])
+def library(request):
+    return pytest.importorskip(request.param)
+
+
+def test_replay_takes_frames(library):
+    frame = library.DataFrame({"a": [0.5, None], "b": [1, 0], "y": [0.25, 1], "kind": ["yes", "no"]})
+    frame = frame if library is pl else frame.convert_dtypes()
+    replay = Replay(advice=frame[["a", "b"]], outcomes=frame[["y"]])
+    np.testing.assert_array_equal(replay.advice, [[0.5, 1], [np.nan, 0]])
+    assert replay.outcomes.tolist() == [0.25, 1]
+    assert Replay(points=frame[["b"]], labels=frame["kind"]).labels.tolist() == [1, -1]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reason"),
+    [
+        ("when", np.arange(3).astype("datetime64[D]").astype("datetime64[ms]"), "dates"),
+        ("city", ["a", "b", "c"], "text"),
+        ("k", [4, 5, 6], "counts like"),
+        ("Unnamed: 0", [0, 1, 0], "named like"),
+    ],
+)
+def test_no_stray_column_becomes_an_expert(library, name, values, reason):
+    frame = library.DataFrame({name: values, "a": [0.5, 0.1, 0.2]})
+    with pytest.raises(og.BadInput, match=rf"'{name}' \({reason}"):
+        Replay(frame)
+    found = og.replay(frame, learners="EWA")
+    assert found.columns == ["a"]
+    assert found.left_out[name].startswith(reason)
+
+
+def test_pandas_rows_in_another_order_are_refused():
+    frame = pytest.importorskip("pandas").DataFrame({"a": [0.5, 0.1], "y": [0.2, 0.3]})
+    with pytest.raises(og.BadInput, match="different indexes"):
+        Replay(advice=frame[["a"]], outcomes=frame["y"][::-1])
+    with pytest.raises(og.BadInput, match="different indexes"):
+        og.replay(frame[["a"]], outcomes=frame["y"][::-1])
+
+
+@pytest.mark.parametrize(("count", "dim"), [(1, 1), (3, 8), (40, 2), (60, 5)])
+def test_the_margin_is_the_largest(count, dim):
+    rng = np.random.default_rng(count)
+    points, hidden = rng.normal(size=(count, dim)), rng.normal(size=dim)
+    labels = np.sign(points @ hidden)
+    signed = points * labels[:, None]
+    above = {"type": "ineq", "fun": lambda w: signed @ w - 1}
+    w = minimize(lambda w: w @ w, hidden / (signed @ hidden).min(), constraints=above, tol=1e-10).x
+    for scale in 1e-9, 1, 1e9:
+        margin = (signed @ widest_separator(points * scale, labels)).min()
+        assert margin == pytest.approx(1 / np.linalg.norm(w), rel=1e-5)
+
+
+def test_a_thin_margin_and_none():
+    thin = np.array([[1, 1e-6], [1, -1e-6]])
+    assert widest_separator(thin, np.array([1, -1])) == pytest.approx([0, 1], abs=1e-9)
+    for points in [[1.0], [2.0]], [[0.0], [0.0]], [[1.0], [0.0]]:
+        assert widest_separator(np.array(points), np.array([1, -1])) is None
