@@ -3,6 +3,8 @@
 import contextlib
 import contextvars
 import functools
+import io
+import marshal
 import math
 import os
 import pickle
@@ -14,7 +16,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -45,8 +47,22 @@ def pack(pairing: Pairing, modules: list[ModuleType]) -> bytes:
             if module.__name__ not in registered:
                 cloudpickle.register_pickle_by_value(module)
                 undo.callback(cloudpickle.unregister_pickle_by_value, module)
-        return cloudpickle.dumps(pairing)
-    return cloudpickle.dumps(pairing)  # one holds a lock, say, so the worker must import it
+        return _dumps(pairing)
+    return _dumps(pairing)  # one holds a lock, say, so the worker must import it
+
+
+def _dumps(value: Any) -> bytes:
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, item: Any) -> Any:
+            if isinstance(item, CodeType):  # cloudpickle drops its file's name, which errors must give
+                return marshal.loads, (marshal.dumps(item),)
+            return super().reducer_override(item)
+
+    file = io.BytesIO()
+    Pickler(file).dump(value)
+    return file.getvalue()
 
 
 def play_parcel(
