@@ -1,12 +1,13 @@
 """What a user's own adversary costs."""
 
 import numpy as np
-from timing import race, speed_up
+from timing import cost, race, speed_up
 
 import olgame as og
+from olgame.adversaries import Greedy
 from olgame.agents import EWA
 
-N = 10
+ETA = 0.1
 
 
 class Plain(og.HedgeAdversary):
@@ -21,13 +22,37 @@ class Compiled(Plain):
     pass
 
 
-def match(adversary, horizon):
-    return lambda: og.play(og.HedgeGame(N, horizon), EWA(eta=0.1), adversary).regret
+def match(adversary, n, horizon):
+    return lambda: og.play(og.HedgeGame(n, horizon), EWA(eta=ETA), adversary).regret
+
+
+def numpy_loop(n, horizon):
+    """What the author of `Plain` would write without olgame. It checks nothing."""
+    totals, paid = np.zeros(n), 0.0
+    for _ in range(horizon):
+        weights = np.exp(ETA * (totals.min() - totals))
+        weights /= weights.sum()
+        losses = np.zeros(n)
+        losses[weights.argmax()] = 1.0
+        paid += weights @ losses
+        totals += losses
+    return paid - totals.min()
 
 
 def ratios():
     long, short = 2_000_000, 50_000
-    compiled, plain = race(match(Compiled(), long), match(Plain(), short))
-    yield speed_up(
-        f"A user's compiled adversary, n = {N}: its plain self", compiled / long, plain / short, 20
+    np.testing.assert_allclose(match(Plain(), 10, 1000)(), numpy_loop(10, 1000))
+    compiled, plain, loop = race(
+        match(Compiled(), 10, long), match(Plain(), 10, short), lambda: numpy_loop(10, short)
     )
+    yield speed_up("A plain adversary, n = 10: its author's NumPy loop", plain / short, loop / short, 2)
+    yield speed_up("A user's compiled adversary, n = 10: its plain self", compiled / long, plain / short, 20)
+    for n in 2, 10, 100, 1000:
+        rounds = 50_000_000 // (n + 50)
+        natural, built_in = race(match(Compiled(), n, rounds), match(Greedy(), n, rounds))
+        yield cost(
+            f"Time of a compiled adversary that allocates, n = {n}: Greedy",
+            natural / rounds,
+            built_in / rounds,
+            2,
+        )

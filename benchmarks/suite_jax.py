@@ -1,44 +1,56 @@
-"""Against hand-written JAX. Both sides play the same 64 different matches."""
+"""Against hand-written JAX, over 64 different matches at once, and one match at a time."""
 
 import math
 
 import numpy as np
 import rival_jax
-from timing import mean_of, race, speed_up
+from timing import Ratio, duration, mean_of, race
 
 import olgame as og
 from olgame.adversaries import Greedy, Uniform
-from olgame.agents import EWA
+from olgame.agents import EWA, AdaHedge, DProd
 
-MATCHES = 64
-ADVERSARIES = {Greedy(): rival_jax.greedy, Uniform(): rival_jax.uniform}
+SIZES = 2, 10, 100, 1000
+LEARNERS = {EWA: rival_jax.ewa, DProd: rival_jax.dprod, AdaHedge: rival_jax.adahedge}
+ADVERSARIES = {Greedy: rival_jax.greedy, Uniform: rival_jax.uniform}
 
 
-def batched(adversary, n):
-    horizon = 5_000_000 // (n + 30)
-    game, rounds = og.HedgeGame(n, horizon), MATCHES * horizon
-    etas = math.sqrt(8 * math.log(n) / horizon) * np.linspace(0.5, 1.5, MATCHES)
+def times(learner, adversary, n, matches):
+    """Seconds a round, for olgame and for JAX."""
+    game = og.HedgeGame(n, 200_000_000 // max(matches, 16) // (n + 50))
+    rival = rival_jax.batched if matches > 1 else rival_jax.single
 
-    def ours():
-        return [og.play(game, EWA(eta=eta), adversary, repeat=k).regret for k, eta in enumerate(etas)]
+    def rates(game):
+        return math.sqrt(math.log(n) / game.horizon) * np.linspace(0.5, 1.5, matches)
 
-    # JAX gets the faster of its generators.
-    generators = ["threefry2x32", "rbg"][: 2 if isinstance(adversary, Uniform) else 1]
-    rivals = [
-        rival_jax.batched(rival_jax.ewa, ADVERSARIES[adversary], n, horizon, etas, g) for g in generators
-    ]
-    if isinstance(adversary, Greedy):
-        np.testing.assert_allclose(ours(), rivals[0](), rtol=1e-6)
-    mine, *theirs = race(ours, *rivals, tries=2)
-    return speed_up(
-        f"EWA against {adversary.label}, n = {n}: batched JAX", mine / rounds, min(theirs) / rounds
-    )
+    def ours(game):
+        players = [learner() if learner is AdaHedge else learner(eta=eta) for eta in rates(game)]
+        return [og.play(game, player, adversary(), repeat=k).regret for k, player in enumerate(players)]
+
+    def theirs(game, generator="threefry2x32"):
+        return rival(LEARNERS[learner], ADVERSARIES[adversary], n, game.horizon, rates(game), generator)
+
+    if adversary is Greedy and n == 10:
+        np.testing.assert_allclose(ours(game.with_horizon(95)), theirs(game.with_horizon(95))(), rtol=1e-6)
+    # JAX's rounds cost the same in a shorter match, where it is still too long for the call to count.
+    short = game.with_horizon(game.horizon // 8)
+    rivals = [theirs(short), *([theirs(short, "rbg")] if adversary is Uniform else [])]  # the faster counts
+    mine, *others = race(lambda: ours(game), *rivals, tries=2)
+    return mine / game.horizon / matches, min(others) / short.horizon / matches
 
 
 def ratios():
-    counted = []
-    for adversary in ADVERSARIES:
-        for n in 2, 10, 100, 1000:
-            yield (ratio := batched(adversary, n))
-            counted += [ratio] * (n > 2)
-    yield mean_of("**Batched JAX, geometric mean over n = 10, 100, 1000**", counted, 1.5)
+    for matches, name, counted_sizes in (64, "batched JAX", SIZES[1:]), (1, "JAX, one match", SIZES):
+        counted = []
+        for learner in LEARNERS:
+            for adversary in ADVERSARIES:
+                for n in SIZES:
+                    mine, theirs = times(learner, adversary, n, matches)
+                    work = f"{learner.__name__} against {adversary.__name__}, n = {n}: {name}"
+                    yield (
+                        ratio := Ratio(
+                            work, theirs / mine, detail=f"{duration(mine)} against {duration(theirs)}"
+                        )
+                    )
+                    counted += [ratio] * (n in counted_sizes)
+        yield mean_of(f"**{name}: geometric mean over n = {', '.join(map(str, counted_sizes))}**", counted, 2)

@@ -1,6 +1,7 @@
 """Compiled code on disk. A cache that is missing, damaged or read-only only costs time."""
 
 import contextlib
+import copy
 import functools
 import hashlib
 import os
@@ -14,9 +15,14 @@ import llvmlite
 import numba
 import numpy as np
 import platformdirs
+from numba import types
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+from numba.core.compiler import CompileResult, compile_result
+from numba.core.environment import Environment
+from numba.core.itanium_mangler import mangle
 from numba.core.serialize import dumps
+
+from olgame.native.libraries import InnerLibrary
 
 MAX_FILES = 4000  # at about 50 kB each
 _CHECKSUM = 32
@@ -44,21 +50,27 @@ class DiskCache(NullCache):
         identity = repr((self.key, str(signature), _toolchain(), context.codegen().magic_tuple()))
         return folder() / f"{hashlib.sha256(identity.encode()).hexdigest()[:40]}.code"
 
+    def _pack(self, result: Any, name: str) -> Any:
+        return result._reduce()
+
+    def _unpack(self, context: Any, *parts: Any) -> Any:
+        context.refresh()
+        return CompileResult._rebuild(context, *parts)
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             data = self._path(signature, context).read_bytes()
             if hashlib.sha256(data[_CHECKSUM:]).digest() != data[:_CHECKSUM]:
                 return None
-            context.refresh()
-            return CompileResult._rebuild(context, *pickle.loads(data[_CHECKSUM:]))
+            return self._unpack(context, *pickle.loads(data[_CHECKSUM:]))
         except (OSError, ImportError):  # ImportError: it was compiled in a module that has no name here
             return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # it holds addresses of this process
             return
-        data = dumps(result._reduce())
         path = self._path(signature, result.target_context)
+        data = dumps(self._pack(result, path.stem))
         draft = path.with_suffix(f".{uuid.uuid4().hex}.code")
         with contextlib.suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -68,3 +80,42 @@ class DiskCache(NullCache):
             if len(files) > MAX_FILES:
                 for file in sorted(files, key=os.path.getatime)[: MAX_FILES // 2]:
                     file.unlink()
+
+
+class InnerCache(DiskCache):
+    """Keeps olgame's own inner functions as IR, so that a new player compiles nothing but itself."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        return super().load_overload(signature, context) if _are_shared(signature) else None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if _are_shared([*signature, result.signature.return_type]):
+            super().save_overload(signature, result)
+
+    def _pack(self, result: Any, name: str) -> Any:
+        description = copy.copy(result.fndesc)
+        description.typemap = description.calltypes = None
+        description.mangled_name = mangle(f"inner.k{name}", ())  # Numba's names repeat across processes
+        bitcode = result.library.as_bitcode(result.fndesc.mangled_name, description.mangled_name)
+        return bitcode, description, result.signature
+
+    def _unpack(self, context: Any, *parts: Any) -> Any:
+        bitcode, description, signature = parts
+        library = InnerLibrary.from_bitcode(context.codegen(), bitcode)
+        environment = Environment.from_fndesc(description)
+        return compile_result(
+            typing_context=context.typing_context, target_context=context, library=library, fndesc=description,
+            signature=signature, environment=environment, objectmode=False, lifted=(), reload_init=[],
+            entry_point=context.get_executable(library, description, environment),
+        )  # fmt: skip
+
+
+def _are_shared(kinds: Any) -> bool:
+    """Whether these types mean the same in every process, and belong to no one player."""
+    plain = types.Number | types.Boolean | types.Array | types.NoneType | types.Omitted
+    return all(
+        _are_shared(kind)
+        if isinstance(kind, types.BaseTuple)
+        else isinstance(kind, plain) or getattr(kind, "trusted", False)
+        for kind in kinds
+    )

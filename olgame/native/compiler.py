@@ -21,7 +21,7 @@ from numba.core.untyped_passes import IRProcessing
 from numba.extending import typeof_impl
 
 from olgame.errors import CompileError
-from olgame.native.cache import DiskCache
+from olgame.native.cache import DiskCache, InnerCache
 from olgame.native.diagnostics import explain
 from olgame.native.digest import digest, package_of
 from olgame.native.libraries import InnerLibrary, OuterLibrary
@@ -124,6 +124,8 @@ def inner(function: Any, *, checked: bool = True, reorder: bool = False) -> Any:
     key = function, digest(function).key, checked, reorder
     if key not in _inner:
         _inner[key] = njit(**inlined(checked=checked, reorder=reorder))(function)
+        if package_of(function) == "olgame" and "<locals>" not in function.__qualname__:
+            _inner[key]._cache = InnerCache(repr(key[1:]))
     return _inner[key]
 
 

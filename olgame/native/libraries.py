@@ -59,6 +59,22 @@ class _Library(JITCodeLibrary):
 class InnerLibrary(_Library):
     """A function that is only ever linked into another."""
 
+    def as_bitcode(self, name: str, new_name: str) -> bytes:
+        """The module, with its function renamed and all that it calls made private."""
+        module = self._final_module.clone()
+        for function in module.functions:
+            if not function.is_declaration and function.name.startswith("_ZN") and function.name != name:
+                function.linkage = "internal"
+        module.get_function(name).name = new_name
+        return module.as_bitcode()
+
+    @classmethod
+    def from_bitcode(cls, codegen: Any, bitcode: bytes) -> "InnerLibrary":
+        library = cls(codegen, "cached")
+        library._final_module = llvm.parse_bitcode(bitcode)
+        library._finalize_final_module()
+        return library
+
     def _optimize_final_module(self) -> None:
         pass
 

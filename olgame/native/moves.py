@@ -9,6 +9,7 @@ from numba.extending import intrinsic, overload
 
 from olgame.arrays import Vector
 from olgame.native.compiler import inlined
+from olgame.native.rewrites import INTRINSICS
 
 NOT_NUMBERS = -1
 _NUMBER = types.Boolean | types.Integer | types.Float
@@ -28,9 +29,7 @@ def _read_only(typing_context: Any, array: Any) -> Any:
     return array.copy(readonly=True)(array), codegen
 
 
-@overload(lend, jit_options=inlined())
-def _compiled_lend(buffer):  # type: ignore[no-untyped-def]
-    return lambda buffer: _read_only(buffer)
+INTRINSICS[lend] = _read_only
 
 
 def take(values: Any, buffer: Vector) -> tuple[int, Vector]:
@@ -123,15 +122,21 @@ def remember(record: Any, value: Any) -> None:
     record.refused = " ".join(reprlib.repr(value).split())
 
 
-@overload(remember, jit_options=inlined(), strict=False)
-def _compiled_remember(record: Any, value: Any) -> Any:
-    return lambda record, value: None
+@intrinsic
+def _forget(typing_context: Any, record: Any, value: Any) -> Any:
+    return types.none(record, value), lambda context, *_: context.get_dummy_value()
+
+
+INTRINSICS[remember] = _forget
 
 
 def in_compiled_code() -> bool:
     return False
 
 
-@overload(in_compiled_code, jit_options=inlined(), strict=False)
-def _compiled_in_compiled_code() -> Any:
-    return lambda: True
+@intrinsic
+def _true(typing_context: Any) -> Any:
+    return types.boolean(), lambda context, *_: context.get_constant(types.boolean, True)
+
+
+INTRINSICS[in_compiled_code] = _true

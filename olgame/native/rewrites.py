@@ -27,6 +27,9 @@ def _array(values: Any, dtype: Any = None) -> Any:
     return np.array(values, dtype)
 
 
+# Python functions whose compiled twin is a few instructions, which is not worth a compilation of its own.
+INTRINSICS: dict[Any, Any] = {}
+
 _numbas_flat = njit(_flat)
 _DTYPES = {bool: np.bool_, int: np.int64, float: np.float64}
 
@@ -50,13 +53,13 @@ def _contiguous_copy(array: Any) -> Any:
     return np.asarray(array).copy()
 
 
-def _known(function_ir: Any, variable: Any) -> Any:
+def known(function_ir: Any, variable: Any) -> Any:
     """The Python object behind a global, or behind an attribute of a module or class; else None."""
     definition = guard(get_definition, function_ir, variable)
     if isinstance(definition, ir.Global | ir.FreeVar):
         return definition.value
     if isinstance(definition, ir.Expr) and definition.op == "getattr":
-        owner = _known(function_ir, definition.value)
+        owner = known(function_ir, definition.value)
         if isinstance(owner, ModuleType | type):
             return inspect.getattr_static(owner, definition.attr, None)
     return None
@@ -66,6 +69,8 @@ def _replacement(value: Any) -> Any:
     """What compiled code calls in place of `value`, or None to leave it to Numba."""
     if value is np.ascontiguousarray:  # Numba's returns a writable view of a read-only array
         return inner(_contiguous_copy)
+    if isinstance(value, FunctionType) and value in INTRINSICS:
+        return INTRINSICS[value]
     if isinstance(value, staticmethod):
         value = value.__func__
     if isinstance(value, Dispatcher) and not is_library(value.py_func) and value is not _numbas_flat:
@@ -103,7 +108,7 @@ def expression(statement: Any, op: str) -> Any:
 
 def _is_super(state: Any, variable: Any) -> bool:
     made = guard(get_definition, state.func_ir, variable)
-    return isinstance(made, ir.Expr) and made.op == "call" and _known(state.func_ir, made.func) is super
+    return isinstance(made, ir.Expr) and made.op == "call" and known(state.func_ir, made.func) is super
 
 
 @rewrite
@@ -125,7 +130,7 @@ def _super_methods(state: Any, block: Any, statement: Any) -> list[Any] | None:
 @rewrite
 def _super_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
     if isinstance(statement, ir.Assign):
-        unused = _is_super(state, statement.target) or _known(state.func_ir, statement.target) is super
+        unused = _is_super(state, statement.target) or known(state.func_ir, statement.target) is super
         if unused:
             return [ir.Assign(ir.Const(None, statement.loc), statement.target, statement.loc)]
     return None
@@ -135,7 +140,7 @@ def _super_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
 def _helper_functions(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """A plain function that compiled code calls is compiled with it."""
     if isinstance(statement, ir.Assign) and not isinstance(statement.value, ir.Var):
-        replacement = _replacement(_known(state.func_ir, statement.target))
+        replacement = _replacement(known(state.func_ir, statement.target))
         if replacement is not None:
             value = ir.Global(replacement.__name__, replacement, statement.loc)
             return [ir.Assign(value, statement.target, statement.loc)]
@@ -156,14 +161,14 @@ def _numpy_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
         return variable
 
     def dtype(variable: Any) -> Any:
-        value = _known(state.func_ir, variable)
+        value = known(state.func_ir, variable)
         return named(_DTYPES[value]) if isinstance(value, type) and value in _DTYPES else variable
 
     made.kws = [(name, dtype(value) if name == "dtype" else value) for name, value in made.kws]
     callee = guard(get_definition, state.func_ir, made.func)
     if getattr(callee, "op", None) == "getattr" and callee.attr == "astype":
         made.args = [dtype(value) for value in made.args]
-    if made.args and _known(state.func_ir, made.func) is np.array:
+    if made.args and known(state.func_ir, made.func) is np.array:
         source = guard(get_definition, state.func_ir, made.args[0])
         if isinstance(source, ir.Arg) or getattr(source, "op", None) == "getattr":
             made.func = named(_array)
@@ -174,8 +179,8 @@ def _numpy_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
 def _class_constants(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """`Base.LIMIT` becomes its value."""
     attribute = expression(statement, "getattr")
-    if attribute and _is_own_class(state, _known(state.func_ir, attribute.value)):
-        value = _known(state.func_ir, statement.target)
+    if attribute and _is_own_class(state, known(state.func_ir, attribute.value)):
+        value = known(state.func_ir, statement.target)
         if not isinstance(value, int | float | str | tuple | np.ndarray | np.generic):
             raise refusal(f"{attribute.attr} is no constant or method of the class.", statement.loc)
         return [ir.Assign(ir.Global(attribute.attr, value, statement.loc), statement.target, statement.loc)]

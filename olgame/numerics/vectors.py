@@ -8,6 +8,7 @@ import numpy as np
 from olgame.arrays import Matrix, Vector
 from olgame.native import function, sweep
 from olgame.native.lanes import larger, multiply_add, raise_exponent, smaller, unless_all, where
+from olgame.native.shortcuts import first_at
 
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves round(x) in the low bits
 # 2**r on [-1/2, 1/2], interpolated at Chebyshev points. Its error is far below float64's rounding.
@@ -44,21 +45,16 @@ def greatest(values: Vector) -> Any:
     return values
 
 
-@sweep(reduces=["min"])
-def _first_at(values: Any, value: float, missing: float, *, index: Any) -> Any:
-    return where(values == value, index, missing)
-
-
 @function()
 def argmin(values: Vector) -> int:
     """The first index of the smallest value."""
-    return int(_first_at(values, least(values), len(values)))
+    return int(first_at(values, least(values), len(values)))
 
 
 @function()
 def argmax(values: Vector) -> int:
     """The first index of the largest value."""
-    return int(_first_at(values, greatest(values), len(values)))
+    return int(first_at(values, greatest(values), len(values)))
 
 
 @sweep(writes=["out"])

@@ -1,0 +1,63 @@
+"""What comes before the first round: starting the command, and compiling a new player."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from timing import cost, race
+
+# Each script plays one match, then prints how long each of two new pairs takes, compiling included.
+OURS = """
+import random, time
+import numpy as np
+import olgame as og
+from olgame.adversaries import Greedy
+from olgame.agents import EWA
+
+def seconds(strength):
+    @og.compiled
+    class New(og.HedgeAdversary):
+        def respond(self, weights):
+            losses = np.zeros(self.game.n)
+            losses[weights.argmax()] = strength  # a new constant, so no cache can help
+            return losses
+
+    began = time.perf_counter()
+    og.play(og.HedgeGame(10, 100), EWA(), New())
+    return time.perf_counter() - began
+
+og.play(og.HedgeGame(10, 100), EWA(), Greedy())
+print(seconds(random.random()), seconds(random.random()))
+"""
+JAX = """
+from rival_jax import batched, dprod, ewa, greedy
+from timing import seconds
+
+def pair(learner, horizon):
+    return seconds(batched(learner, greedy, 10, horizon, [0.1] * 64, "threefry2x32"))
+
+pair(dprod, 100)
+print(pair(ewa, 100), pair(ewa, 101))
+"""
+
+
+def python(*arguments):
+    done = subprocess.run(
+        [sys.executable, *arguments], cwd=Path(__file__).parent, capture_output=True, check=True
+    )
+    return done.stdout.decode()
+
+
+def ratios():
+    command = "-m", "olgame", "play", "--learner", "EWA", "--adversary", "Greedy", "--horizon", "100"
+    play, imports = race(
+        lambda: python(*command), lambda: python("-c", "import numba, gymnasium, pettingzoo")
+    )
+    yield cost(
+        "Time of `olgame play`, warm cache: importing Numba, Gymnasium and PettingZoo", play, imports, 3
+    )
+
+    tries = [[list(map(float, python("-c", script).split())) for script in (OURS, JAX)] for _ in range(4)]
+    for k, which in enumerate(["a process's first new player", "each further player"]):
+        ours, theirs = (min(times[side][k] for times in tries) for side in (0, 1))
+        yield cost(f"Time to compile {which}: one pair in JAX", ours, theirs, 1)
