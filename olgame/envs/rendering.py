@@ -103,10 +103,10 @@ def _experts(board: Any, best: float) -> tuple[str, list[Panel], str]:
     if turn == 2:
         advice.levels = {"prediction": board.nature.given}
     elif t and turn == 0:
-        advice.levels = {"prediction": scorer.shown[-1], "outcome": scorer.given}
+        advice.levels = {"prediction": board.nature.given, "outcome": scorer.given}
     elif t:  # the advice is already the next round's
-        figures = f"last prediction {scorer.shown[-1]:.3f}, outcome {scorer.given:.3f}   {figures}"
-    losses = Panel("Losses", t, scorer.move[:-1], least_top=1.0)
+        figures = f"last prediction {board.nature.given:.3f}, outcome {scorer.given:.3f}   {figures}"
+    losses = Panel("Losses", t, scorer.move, least_top=1.0)
     middle = _weights(board, t + (turn == 2)) if board.learner.weighs else losses
     return "expert", [advice, middle, _totals(board)], figures
 

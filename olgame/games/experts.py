@@ -26,19 +26,22 @@ class ExpertsBoard(Board):
     rows = ("advice", "losses")
     columns = ("predictions", "outcomes")
 
-    scorer: Seat  # shown the advice, then the prediction
+    scorer: Seat
     absent: Vector  # 1 for each expert without a forecast this round
     absences: int
     ever_absent: bool
     weights: Matrix
 
     def __init__(self, game: "ExpertsGame", learner: Seat, nature: Seat) -> None:
+        self.scorer = game.scoring.scorer(game.n)
         super().__init__(game, learner, nature)
-        self.scorer = game.scoring.scorer(game.n + 1)
         self.absent = np.zeros(game.n)
 
     def seat_nature(self, nature: Seat) -> None:
         self.nature, nature.echo = nature, nature.shown  # it is reminded of its own advice
+        self.scorer.shown = nature.move
+        if self.learner.weighs:
+            self.scorer.echo = self.learner.shown
 
     def keep_moves(self, tables: int = 3) -> None:
         super().keep_moves(tables)
@@ -119,17 +122,16 @@ class ExpertsBoard(Board):
 
     def settle(self) -> None:
         learner, nature, scorer = self.learner, self.nature, self.scorer
-        advice, prediction, n = nature.move, learner.answer, len(nature.move)
+        advice, prediction, losses = nature.move, learner.answer, scorer.move
         nature.reply()
         nature.check_answer(fouls.OUTCOME)
 
-        assign(scorer.shown[:n], advice)
-        self.fill_absent(scorer.shown, prediction)
-        scorer.shown[n], scorer.given = prediction, nature.answer
+        self.fill_absent(advice, prediction)
+        scorer.answer, scorer.given = prediction, nature.answer
         scorer.call(MOVE)
         scorer.check_move(fouls.PAYMENT, 0.0, 1.0)
-        losses = scorer.move[:n]
-        self.loss += scorer.move[n]
+        scorer.check_answer(fouls.PAYMENT)
+        self.loss += scorer.answer
         self.charge(losses)
 
         if self.recording:
@@ -137,7 +139,8 @@ class ExpertsBoard(Board):
             self.fill_absent(self.first[self.t], np.nan)
             assign(self.weights[self.t], learner.move)
             self.numbers[self.t, 0], self.numbers[self.t, 1] = prediction, nature.answer
-        assign(learner.shown, losses if learner.weighs else scorer.shown[:n])
+        if self.absences and not learner.weighs:
+            assign(learner.shown, advice)
         learner.given = nature.answer
         self.end_round()
 
@@ -197,5 +200,5 @@ class ExpertsGame(Game):
     def facts(self) -> Facts:
         facts = super().facts()
         facts.exp_concavity, facts.steepness = self.exp_concavity, self.steepness
-        facts.has_scorer, facts.scorer = True, self.scoring.scorer(1)
+        facts.has_scorer, facts.scorer = True, self.scoring.scorer(0)
         return facts

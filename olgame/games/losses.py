@@ -35,8 +35,12 @@ class Loss:
         """`value`, for many rounds at once."""
         return self.value(predictions, outcomes)  # type: ignore[arg-type, return-value]
 
+    def score_each(self, losses: Vector, predictions: Vector, outcome: float) -> None:
+        for i in range(len(losses)):
+            losses[i] = self.value(predictions[i], outcome)
+
     def scorer(self, width: int) -> Seat:
-        """A seat whose move is the loss of each prediction that it is shown."""
+        """A seat that scores, against the outcome given, each prediction shown and the one in `answer`."""
         seat = Seat(f"the loss {self!r}", width)
         self.sit(seat)
         return seat
@@ -48,12 +52,20 @@ class Loss:
 
 
 def _score(loss: Any, seat: Seat, operation: int) -> None:
-    predictions, losses, outcome = seat.shown, seat.move, seat.given
     if operation == EXTRA:
-        seat.answer = loss.slope(predictions[0], outcome)
+        seat.answer = loss.slope(seat.answer, seat.given)
     else:
-        for i in range(len(losses)):
-            losses[i] = loss.value(predictions[i], outcome)
+        seat.answer = loss.value(seat.answer, seat.given)
+        loss.score_each(seat.move, seat.shown, seat.given)
+
+
+def _square(prediction: Any, outcome: Any) -> Any:
+    return (prediction - outcome) * (prediction - outcome)
+
+
+@native.sweep(writes=["losses"])
+def _squares(losses: Vector, predictions: Vector, outcome: float) -> Any:
+    return _square(predictions, outcome)
 
 
 @dataclass(frozen=True)
@@ -62,7 +74,10 @@ class Square(Loss):
     steepness = 2.0
 
     def value(self, prediction: float, outcome: float) -> float:
-        return (prediction - outcome) * (prediction - outcome)
+        return _square(prediction, outcome)
+
+    def score_each(self, losses: Vector, predictions: Vector, outcome: float) -> None:
+        _squares(losses, predictions, outcome)
 
     def slope(self, prediction: float, outcome: float) -> float:
         return 2 * (prediction - outcome)

@@ -202,13 +202,13 @@ class Facts(Record):
     def pay(self, prediction: float, outcome: float) -> float:
         if not self.has_scorer:
             raise TypeError("only the experts game has a loss function")
-        self.scorer.shown[0], self.scorer.given = prediction, outcome
+        self.scorer.answer, self.scorer.given = prediction, outcome
         self.scorer.call(MOVE)
-        return self.scorer.move[0]
+        return self.scorer.answer
 
     def slope(self, prediction: float, outcome: float) -> float:
         if not self.steepness:
             raise TypeError("only the square, absolute and pinball losses have a known slope")
-        self.scorer.shown[0], self.scorer.given = prediction, outcome
+        self.scorer.answer, self.scorer.given = prediction, outcome
         self.scorer.call(EXTRA)
         return self.scorer.answer

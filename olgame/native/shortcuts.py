@@ -88,11 +88,7 @@ def _shortcuts(state: Any, block: Any, statement: Any) -> list[Any] | None:
     name = "argmin" if callee is np.argmin else "argmax" if callee is np.argmax else None
     method = guard(get_definition, state.func_ir, made.func)
     if callee is None and not arguments and getattr(method, "op", None) == "getattr":
-        is_own = (
-            isinstance(guard(get_definition, state.func_ir, method.value), ir.Arg)
-            and method.value.name == "self"
-        )
-        if method.attr in ("argmin", "argmax") and not is_own:
+        if method.attr in ("argmin", "argmax") and method.value.name != "self":
             name, arguments = method.attr, [method.value]
     if name is None or len(arguments) != 1:
         return None
