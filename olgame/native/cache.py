@@ -104,10 +104,17 @@ class InnerCache(DiskCache):
         library = InnerLibrary.from_bitcode(context.codegen(), bitcode)
         environment = Environment.from_fndesc(description)
         return compile_result(
-            typing_context=context.typing_context, target_context=context, library=library, fndesc=description,
-            signature=signature, environment=environment, objectmode=False, lifted=(), reload_init=[],
+            typing_context=context.typing_context,
+            target_context=context,
+            library=library,
+            fndesc=description,
+            signature=signature,
+            environment=environment,
+            objectmode=False,
+            lifted=(),
+            reload_init=[],
             entry_point=context.get_executable(library, description, environment),
-        )  # fmt: skip
+        )
 
 
 def _are_shared(kinds: Any) -> bool:
