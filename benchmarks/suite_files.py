@@ -23,6 +23,7 @@ def ratios():
         path = Path(folder) / "forecasts.csv"
         for work, frame, options in (
             ("numbers", plain, {}),
+            ("an accent in the header", plain.rename({"model_0": "modèle"}), {}),
             ("dates and gaps", pl.DataFrame([stamps, *gaps, plain["load"]]), {}),
             ("semicolons and decimal commas", plain, {"separator": ";", "decimal_comma": True}),
         ):

@@ -1,5 +1,6 @@
 """Reads CSV and Parquet files."""
 
+import codecs
 import collections
 import gzip
 import io
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _HEAD_LINES = 100
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+_THREE_DECIMALS = re.compile(rb"\.\d{3}(?!\d)")
 _FOOTNOTE = re.compile(r"^[#`*]|[^\W\d]{3}.*\s")
 
 
@@ -64,8 +66,11 @@ def _as_utf8(raw: bytes) -> bytes:
         from charset_normalizer import from_bytes
 
         # Column names are too little text to judge by, so the first encoding that fits is taken.
-        fits = (from_bytes(raw, cp_isolation=[name], threshold=10).best() for name in _ENCODINGS)
-        raw = next((str(fit).encode() for fit in fits if fit is not None), b"\0")
+        fits = (from_bytes(raw, steps=1, cp_isolation=[name], threshold=10).best() for name in _ENCODINGS)
+        fit = next(filter(None, fits), None)
+        if fit is None or fit.encoding != "utf_8":
+            raw = b"\0" if fit is None else str(fit).encode()
+        raw = raw.removeprefix(codecs.BOM_UTF8)
     if b"\0" in raw[:4096]:
         raise BadInput("it is neither Parquet nor text in a known encoding; save it as CSV in UTF-8")
     if b"\r" in raw[:65536] and (b"\n" not in raw[:65536] or b"\r\r\n" in raw[:65536]):
@@ -82,6 +87,8 @@ def _from_text(raw: bytes, source: str, decimal: str | None, header: bool | None
     frame = _read_cells(raw, start, layout, decimal)
     places = np.arange(layout.skip + 1, layout.skip + 1 + frame.height)
     notes = list(layout.notes)
+    if layout.separator == "," and not (decimal or layout.marks) and _THREE_DECIMALS.search(raw, start):
+        notes.append("a point is read as the decimal mark, since commas separate the cells")
 
     if (blank := _blank_rows(frame)).any() and raw.find(b"NA", start) >= 0:
         frame = _read_cells(raw, start, layout, decimal, as_text=True)  # a row of NA is a round
@@ -111,7 +118,7 @@ def _read_cells(
     names = _distinct([name or f"column_{i}" for i, name in enumerate(layout.names, start=1)])
     marks = {decimal} if decimal else layout.marks
     comma = marks == {","} and layout.separator != "," and raw.find(b".", start) < 0
-    plain = comma or marks == {"."} or (not marks and raw.find(b".", start) < 0)
+    plain = comma or marks == {"."} or (not marks and (layout.separator == "," or raw.find(b".", start) < 0))
 
     def read(numbers: bool) -> "pl.DataFrame":
         kinds = [pl.Float64 if numbers and numeric else pl.String for numeric in layout.numeric]

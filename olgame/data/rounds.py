@@ -91,7 +91,8 @@ def gather(
     elif holder.kind(name) == "text":
         first = int(holder.frame[name].is_not_null().arg_max() or 0)
         raise holder.error(
-            f"column {name!r} holds text, such as {holder.frame[name][first]!r}; for labels, add --game linear",
+            f"column {name!r} holds text, such as {holder.frame[name][first]!r}; "
+            "for labels, add --game linear",
             first,
         )
     else:

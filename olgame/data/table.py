@@ -99,8 +99,6 @@ class Table:
                     f"{readings[','][row]:.12g}; name the decimal mark with --decimal . or --decimal ,",
                     row,
                 )
-            note = f"{self.source}: a point is read as the decimal mark, since commas separate the cells"
-            self.notes += [note] * (note not in self.notes)
         numbers = readings[mark or "."]
         for row in (numbers.is_null() & text.is_not_null()).arg_true()[:1]:
             other = readings["." if mark == "," else ","][row] is not None
