@@ -4,86 +4,82 @@ import math
 
 import numpy as np
 
-from olgame import HedgeLearner, Summary, Vector, compiled, state
-from olgame.numerics import add, decay, least, masked
+from olgame import HedgeLearner, Matrix, Vector, compiled, state
+from olgame.numerics import (
+    add,
+    decay,
+    leader_chances,
+    least,
+    masked,
+    new_quadrature,
+    normalise,
+    softmin,
+    total,
+)
 
 
 @compiled
 class FTPL(HedgeLearner):
-    """Put all the weight on the action with the least total loss - Z / eta, for fresh Z ~ Exp(1).
+    """Play each action with its chance of having the least total loss - Z / eta, for independent Z ~ Exp(1).
 
-    Guarantee, in the Hedge game against a nature that ignores the weights: expected regret
-    <= H / eta + eta T, where H is 1 + 1/2 + ... + 1/n. The weights give its draw away, so a nature that
-    reacts to them can force a regret of (1 - 1/n) T, and there it claims no bound.
+    With a = exp(-eta * (total loss - the least)), action i's chance is a_i times the integral over [0, 1] of
+    the product of 1 - a_j u, for every j but i. A game with `sample=True` draws the leader, unseen by nature.
+
+    Guarantee: regret <= H / eta + eta T, where H is 1 + 1/2 + ... + 1/n.
 
     Parameters
     ----------
     eta
-        The rate, in (0, inf]. By default sqrt(H / T), for an expected regret of at most 2 sqrt(T H).
+        The rate, in (0, inf]. By default sqrt(H / T), for a regret of at most 2 sqrt(T H).
 
     Examples
     --------
     >>> import olgame as og
-    >>> live = FTPL(eta=100).start(og.HedgeGame(n=3, horizon=4), seed=0)
-    >>> live.update([1, 0, 1])
-    >>> live.act().tolist()
-    [0.0, 1.0, 0.0]
+    >>> live = FTPL(eta=math.log(2)).start(og.HedgeGame(n=2, horizon=4))
+    >>> live.update([1, 0])
+    >>> live.act().round(4).tolist()
+    [0.25, 0.75]
     """
 
-    bound_kind = "expected"
+    weights_ignore = ("shift", "order", "round")
 
     eta: float | None = None
     rate: float = state()
     harmonic: float = state()
-    leader: int = state()
     totals: Vector = state()
-    terms: Vector = state()  # exp(-rate * totals), with the largest scaled to 1
+    terms: Vector = state()
     weights: Vector = state()
+    rule: Matrix = state()
 
     def validate(self) -> None:
         self.require(self.eta is None or self.eta > 0, "eta must be above 0")
 
     def reset(self) -> None:
         n = self.game.n
-        self.harmonic, self.leader = 0.0, 0
+        self.harmonic = 0.0
         for k in range(1, n + 1):
             self.harmonic += 1 / k
         self.rate = math.sqrt(self.harmonic / self.game.horizon) if self.eta is None else self.eta
         self.totals = np.zeros(n)
-        self.terms = np.ones(n)
+        self.terms = np.zeros(n)
         self.weights = np.zeros(n)
+        self.rule = new_quadrature(n)
 
-    def draw(self, terms: Vector) -> int:
-        """The least exp(-Z) / term, where exp(-Z) is uniform. It draws only when the lead changes hands."""
-        leader, score, patience = 0, 1e308, self.rng.random()
-        kept = 1.0  # the chance that the lead has lasted
-        for i in range(len(terms)):
-            chance = min(score * terms[i], 1.0)
-            kept *= 1 - chance
-            if kept <= patience:
-                leader, score = i, chance * self.rng.random() / terms[i]
-                kept, patience = 1.0, self.rng.random()
-        return leader
+    def weights_at(self, totals: Vector, t: int) -> Vector:
+        decay(self.terms, totals, least(totals), self.rate)
+        return leader_chances(self.terms, self.weights, self.rule)
 
     def act(self) -> Vector:
-        self.weights[self.leader] = 0.0
-        self.leader = self.draw(self.terms)
-        self.weights[self.leader] = 1.0
-        return self.weights
+        return self.weights_at(self.totals, self.t)
 
     def act_without(self, absent: Vector) -> Vector:
-        if absent[self.leader] == 0:
-            return self.weights
-        terms, weights = masked(np.empty(len(absent)), self.totals, absent, np.inf), np.zeros(len(absent))
-        decay(terms, terms, least(terms), self.rate)
-        weights[self.draw(terms)] = 1.0
-        return weights
+        if total(masked(self.weights, self.weights, absent, 0.0)) > 1e-200:
+            return normalise(self.weights)
+        # Those present are so far behind that their integrals are all alike.
+        return softmin(masked(self.terms, self.totals, absent, np.inf), self.rate, self.weights)
 
     def update(self, losses: Vector) -> None:
         add(self.totals, losses)
-        decay(self.terms, self.totals, least(self.totals), self.rate)
 
-    def bound(self, summary: Summary) -> float | None:
-        if self.game.n == 1:
-            return 0.0
-        return self.harmonic / self.rate + self.rate * self.game.horizon if summary.oblivious else None
+    def guarantee(self) -> float:
+        return 0.0 if self.game.n == 1 else self.harmonic / self.rate + self.rate * self.game.horizon

@@ -13,6 +13,9 @@ from olgame.catalogue import everyone
 ROUNDS = {10: 200_000, 1000: 10_000}
 PLAIN_ROUNDS = 2000
 RATES = 0.5 ** np.arange(1, math.ceil(math.log2(ROUNDS[10]) / 2) + 1)
+FTPL_RATE = math.sqrt(sum(1 / k for k in range(1, 11)) / ROUNDS[10])
+ROOTS, NODE_WEIGHTS = np.polynomial.legendre.leggauss(5)  # the fewest that are exact at n = 10
+NODES = (ROOTS + 1) / 2
 
 
 @og.compiled
@@ -43,8 +46,14 @@ def squint(regrets, squares, memory):
     return RATES @ np.exp(exponents - exponents.max())
 
 
+def ftpl(regrets, squares, memory):
+    terms = np.exp(FTPL_RATE * (regrets - regrets.max()))
+    factors = 1 - NODES[:, None] * terms
+    return terms * ((NODE_WEIGHTS * factors.prod(axis=1)) @ (1 / factors))
+
+
 # The rules that need a root or an integral, in plain NumPy.
-PLAIN = {"NormalHedge": normal_hedge, "Squint": squint}
+PLAIN = {"NormalHedge": normal_hedge, "Squint": squint, "FTPL": ftpl}
 
 
 def in_numpy(rule, losses):

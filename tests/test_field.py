@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 from scipy.special import logsumexp, softmax
 
 import olgame as og
-from olgame.adversaries import Bernoulli, Greedy, Oscillating, Replay, Switching
+from olgame.adversaries import Bernoulli, Greedy, Replay, Switching
 from olgame.agents import (
     BOA,
     EWA,
@@ -153,7 +153,7 @@ def test_the_bounds_that_read_the_match():
 
 
 @pytest.mark.parametrize(
-    "learner", [AnytimeEWA(), AdaHedge(), Squint(), BOA(), OptimisticHedge(), FixedShare()]
+    "learner", [AnytimeEWA(), AdaHedge(), Squint(), BOA(), OptimisticHedge(), FixedShare(), FTPL()]
 )
 def test_an_absence_only_renormalises(learner):
     def last_weights():
@@ -166,23 +166,32 @@ def test_an_absence_only_renormalises(learner):
     assert_allclose(last_weights(), shares(present * [1, 0, 1]))
 
 
-def test_ftpl_draws_the_perturbed_leader():
-    first, rounds = np.array([0.5, 0, 1, 0.25]), 40_000
-    terms = np.exp(-2 * first)
-    chances = [a * quad(lambda u, a=a: np.prod(1 - terms[terms != a] * u), 0, 1)[0] for a in terms]
-    weights = hedge(FTPL(eta=2), np.r_[[first], np.zeros((rounds, 4))]).weights[1:]
-    assert set(weights.flat) == {0, 1}
-    assert_allclose(weights.mean(axis=0), chances, atol=4 * 0.5 / math.sqrt(rounds))
+def test_ftpl_plays_the_chances_of_the_perturbed_leader():
+    first, draws = np.array([0.5, 0, 1, 0.25]), 400_000
+    leaders = (first - np.random.default_rng(0).exponential(size=(draws, 4)) / 2).argmin(axis=1)
+    weights = hedge(FTPL(eta=2), [first, first]).weights[1]
+    assert_allclose(weights, np.bincount(leaders) / draws, atol=4 * 0.5 / math.sqrt(draws))
 
 
-def test_ftpl_claims_its_bound_only_if_nature_ignores_its_draw():
-    game = og.HedgeGame(2, 1000)
-    blind = [og.play(game, FTPL(), Oscillating(), repeat=k) for k in range(30)]
-    assert np.mean([match.regret for match in blind]) < blind[0].bound == pytest.approx(2 * math.sqrt(1500))
-    assert blind[0].bound_kind == "expected"
-    seen = og.play(game, FTPL(), Greedy())
-    assert seen.regret >= 500
-    assert seen.bound is None
+@pytest.mark.parametrize("n", [2, 3, 10, 39, 40, 41, 100, 3000])
+@pytest.mark.parametrize("eta", [0.01, 1, 5, 80])
+def test_ftpls_quadrature_is_exact(n, eta):
+    def chance(i):
+        others, steps = np.delete(terms, i), [1e-3, 1e-2, 1e-1]
+        return (
+            terms[i] * quad(lambda u: np.prod(1 - others * u), 0, 1, epsabs=0, epsrel=1e-12, points=steps)[0]
+        )
+
+    first = np.linspace(0, 1, n)
+    terms, some = np.exp(-eta * first), [0, 1, n // 2, n - 1]
+    assert_allclose(hedge(FTPL(eta), [first, first]).weights[1, some], list(map(chance, some)), rtol=1e-11)
+
+
+def test_ftpls_bound_holds_against_a_nature_that_reads_its_weights():
+    for sample, kind in (False, "always"), (True, "expected"):
+        match = og.play(og.HedgeGame(2, 1000, sample=sample), FTPL(), Greedy())
+        assert match.regret < match.bound == pytest.approx(2 * math.sqrt(1500))
+        assert match.bound_kind == kind
 
 
 def test_halving_makes_log2_n_mistakes_given_a_perfect_expert():

@@ -144,10 +144,7 @@ def test_degenerate_games(learner, n, horizon):
 def test_identical_actions_keep_bit_equal_weights(learner):
     skip_if_refused(og.HedgeGame(11, 3000), learner)
     match = hedge(learner, np.ones((3000, 11)))
-    if learner.bound_kind == "always":
-        assert (match.weights == match.weights[:, :1]).all()
-    else:  # it draws an action, so only the chances are equal
-        assert_allclose(match.weights.mean(axis=0), 1 / 11, atol=4 * math.sqrt(10 / 3000) / 11)
+    assert (match.weights == match.weights[:, :1]).all()
     assert match.regret == pytest.approx(0, abs=1e-9)
 
 

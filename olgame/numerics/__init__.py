@@ -4,5 +4,6 @@ Each takes vectors, and one that writes to a vector returns it. NumPy expression
 but allocate their result; these do not.
 """
 
+from olgame.numerics.integrals import *  # noqa: F403
 from olgame.numerics.potentials import *  # noqa: F403
 from olgame.numerics.vectors import *  # noqa: F403
