@@ -275,3 +275,18 @@ def test_a_match_can_be_drawn():
     env.reset(seed=0)
     env.step([0, 1])
     assert "last draw 1" in env.render()
+
+
+def test_adaptivity_is_blamed_only_where_it_costs_the_bound():
+    def why(learner):
+        return og.play(GAME, og.agents.Doubling(learner), og.adversaries.Greedy()).why_no_bound
+
+    assert "adaptive" in why(Exp3())
+    assert why(Exp3IX()) is None
+
+
+def test_a_tournament_shows_the_bound_that_its_worst_column_lacks():
+    game, natures = og.BanditGame(2, 50), [og.adversaries.Greedy(), og.adversaries.Replay([[0, 0]] * 50)]
+    text = " ".join(str(og.tournament(game, [Exp3()], natures, repeats=20, jobs=1)).split())
+    assert "Exp3 has no bound against Greedy. Its worst regret with one is 0" in text
+    assert f"bound {math.sqrt(200 * math.log(2)):.3f} (expected)" in text

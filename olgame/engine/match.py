@@ -3,7 +3,7 @@
 import numbers
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -179,7 +179,7 @@ def finish(table: Table, seed: int, repeat: int) -> Match:
     elif match.bound is None and table.learner and isinstance(table.learner.player, LinearLearner):
         match.why_no_bound = table.learner.running.why_no_bound(summary)
     if match.bound is None and table.game.kind == "bandit" and not summary.oblivious:
-        if table.learner and states_theorem(type(table.learner.player)):
+        if theorems(table, replace(summary, oblivious=True))[0] is not None:
             match.why_no_bound = "the adversary reads the weights, so it may be adaptive"
     return match
 

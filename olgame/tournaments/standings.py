@@ -35,6 +35,7 @@ def _regret(pairs: "pl.DataFrame", alarms: list[str]) -> Table:
     what = "regret" if most == 1 else f"mean regret over {count}, with 95% intervals"
     notes = ["* Played once: the pair draws no random number."] * (most > 1 and pairs["played_once"].any())
     notes += filter(None, (_second_goal(list(met.values())) for met in learners.values()))
+    notes += filter(None, (_bound_elsewhere(list(met.values())) for met in learners.values()))
     header = ["learner", *adversaries, "worst", "bound"]
     return Table(f"{pairs['game'][0]}: {what}", header, body, 1, notes, alarms)
 
@@ -66,6 +67,18 @@ def _worst(met: dict[str, Row], adversaries: int) -> tuple[Cell, Cell]:
 def _bound(row: Row, broken: bool) -> Cell:
     kind = _KINDS.get(row["bound_kind"], "") if row["bound"] is not None else ""
     return Cell(figure(row["bound"]) + kind + " BROKEN" * broken, alarm=broken)
+
+
+def _bound_elsewhere(rows: list[Row]) -> str | None:
+    """The worst pairing that has a bound, if the worst of all has none."""
+    played = sorted((row for row in rows if not row["failed"]), key=lambda row: -row["regret"])
+    row = next((row for row in played if row["bound"] is not None), None)
+    if row is None or row is played[0]:
+        return None
+    return (
+        f"{row['learner']} has no bound against {played[0]['adversary']}. Its worst regret with one is "
+        f"{figure(row['regret'])}, against {row['adversary']}: bound {_bound(row, False).text}"
+    )
 
 
 def _second_goal(rows: list[Row]) -> str | None:
