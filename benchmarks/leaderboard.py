@@ -1,0 +1,69 @@
+"""Attacks every built-in learner, and writes docs/leaderboard.md: `python benchmarks/leaderboard.py`."""
+
+import sys
+from pathlib import Path
+
+import olgame as og
+from olgame.catalogue import everyone
+from olgame.text import figure
+
+PAGE = Path(__file__).parent.parent / "docs" / "leaderboard.md"
+SECTIONS = {
+    "Hedge": [og.HedgeGame(2, 100), og.HedgeGame(2, 1000), og.HedgeGame(10, 1000)],
+    "Experts": [og.ExpertsGame(2, 1000), og.ExpertsGame(10, 1000), og.ExpertsGame(10, 1000, loss="absolute")],
+    "Bandit": [og.BanditGame(2, 1000), og.BanditGame(10, 1000)],
+    "Linear, margin 0.1": [og.LinearGame(2, 1000), og.LinearGame(3, 1000), og.LinearGame(100, 1000)],
+}
+INTRODUCTION = """\
+# Leaderboard
+
+How badly each built-in learner can be beaten, at its default parameters. `python benchmarks/leaderboard.py`
+writes this page, with [`og.attack`](attacks.md) at its default budget and seed.
+
+A cell is **the worst regret found / the bound proven for every sequence**, and lower is better. A regret in
+bold is proven to be the worst, at least over losses of 0 and 1; any other is a lower bound on the worst.
+`±` is the standard error where actions are drawn; there the bound holds in expectation or, for `Exp3IX`, in
+95% of the matches. `-` means no bound for every sequence, and an empty cell a game that the learner does
+not play. Rows are sorted by the last column.
+
+Three learners are attacked outside their theorems. `WeightedMajority` and `Halving` need advice and outcomes
+of 0 or 1, and `Winnow` needs a separator with no negative weight. The other linear bounds hold for points in
+the unit ball with the margin given.
+"""
+
+
+def heading(game):
+    size = f"d = {game.dim}" if game.kind == "linear" else f"n = {game.n}"
+    return f"{size}, T = {game.horizon}" + (f", {game.loss}" if game.kind == "experts" else "")
+
+
+def cell(found):
+    if found is None:
+        return ""
+    regret = f"**{figure(found.regret)}**" if found.exact else figure(found.regret)
+    error = f" ± {found.standard_error:.1f}" if found.standard_error else ""
+    return f"{regret}{error} / {figure(found.bound)}"
+
+
+def section(title, games):
+    columns = [
+        {learner.label: og.attack(game, learner) for learner in everyone(game, og.Learner)} for game in games
+    ]
+    for found in (found for column in columns for found in column.values()):
+        if found.broken:
+            sys.exit(str(found))
+    labels = {label for column in columns for label in column}
+    order = sorted(
+        labels, key=lambda label: (columns[-1][label].regret if label in columns[-1] else 0, label)
+    )
+    rows = [[label, *(cell(column.get(label)) for column in columns)] for label in order]
+    values = [next(iter(column.values())).minimax for column in columns]
+    if any(values):
+        floor = [("≥ " * (not value.exact) + figure(value.value)) if value else "" for value in values]
+        rows.insert(0, ["*The game's minimax value*", *floor])
+    lines = [["Learner", *map(heading, games)], ["---", *["---:"] * len(games)], *rows]
+    return f"\n## {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(INTRODUCTION + "".join(section(*item) for item in SECTIONS.items()), encoding="utf-8")
