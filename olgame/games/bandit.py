@@ -18,9 +18,8 @@ class BanditBoard(HedgeBoard):
         super().__init__(game, learner, nature)
         self.sample = True
 
-    def seat_nature(self, nature: Seat) -> None:
-        super().seat_nature(nature)
-        nature.echo = nature.move  # and so the losses never reach the learner's seat
+    def connect(self) -> None:
+        self.learner.show_to(self.nature)  # the losses never reach the learner's seat
 
     def samples(self) -> bool:
         return False  # a bandit theorem already speaks of the draws

@@ -46,12 +46,17 @@ class Board(Record):
         super().__init__(learner=learner, rng=native.new_generator())
         self.seat_nature(nature)
         self.game, self.horizon = game, game.horizon
-        self.totals = zeros(game.width)
         self.marks = np.array([-1])
 
     def seat_nature(self, nature: Seat) -> None:
         self.nature = nature
-        self.learner.echo, nature.echo = nature.shown, self.learner.shown
+        self.totals = nature.totals if nature.is_harmless() else zeros(len(nature.totals))
+        self.connect()
+
+    def connect(self) -> None:
+        """Show each player the other's move."""
+        self.learner.show_to(self.nature)
+        self.nature.show_to(self.learner)
 
     def keep_curve(self, points: int = CURVE_POINTS) -> None:
         horizon = self.game.horizon

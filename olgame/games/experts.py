@@ -37,9 +37,9 @@ class ExpertsBoard(Board):
         super().__init__(game, learner, nature)
         self.absent = np.zeros(game.n)
 
-    def seat_nature(self, nature: Seat) -> None:
-        self.nature, nature.echo = nature, nature.shown  # it is reminded of its own advice
-        self.scorer.shown = nature.move
+    def connect(self) -> None:
+        self.nature.show_to(self.nature)  # it is reminded of its own advice
+        self.scorer.shown = self.nature.move
         if self.learner.weighs:
             self.scorer.echo = self.learner.shown
 

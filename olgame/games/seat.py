@@ -64,7 +64,7 @@ class Seat(Record):
         buffers = {name: zeros(width) for name in ("shown", "totals", "move")}
         super().__init__(entry=None, player=Clock(), rng=rng or native.new_generator(), **buffers)
         self.echo, self.family = self.move, [self]
-        self.name = name
+        self.name, self.is_native = name, False
         self.game: Any = None
         self.refused: str | None = None  # the text of a move of the wrong kind, if Python made it
         self.oblivious = False  # whether an adversary sits here that is known to ignore the weights
@@ -73,6 +73,16 @@ class Seat(Record):
     def call_back(self, callback: Callable[[int], None]) -> None:
         """Seat plain Python."""
         self.entry, self.callback = _python_entry(), callback
+
+    def is_harmless(self) -> bool:
+        """Whether it is olgame's own compiled code, which never writes to what it is shown."""
+        return self.is_native and not self.user_compiled
+
+    def show_to(self, other: "Seat") -> None:
+        """Each move will be in `other.shown`: a copy, unless `other` can be trusted with the original."""
+        if other.is_harmless():
+            other.shown = self.move
+        self.echo = other.shown
 
     def is_empty(self) -> bool:
         return not self.entry

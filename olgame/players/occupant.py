@@ -119,6 +119,7 @@ class Occupant:
             supplied = {"t": 0, "game": self.facts, "rng": seat.rng, "totals": seat.totals}
             seat.player = self.running._record = build_record(self.running, supplied, self.serve)  # type: ignore[assignment]
             seat.entry = native.Entry(self.serve, _title(type(player)), seat.player, Seat)
+            seat.is_native = True
             seat.user_compiled = not type(player).__module__.startswith("olgame.")
         else:
             seat.call_back(self._serve_plain)
