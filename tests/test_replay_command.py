@@ -127,7 +127,7 @@ def test_constant_data(value):
             [4, 8],
         ),
         ("a\n5\n7\n3\n", "y\n4\n\n2\n", [4, 2]),
-        ("a\n5\n7\n3\n", "y\n4\n8\nNA\n", [4, 8]),
+        ("a\n5\n7\n3\n", "y\n4\n8\nNA\n", [4, 8, None]),
         ("a\n5\n\n7\n", "y\n4\n8\n", [4, 8]),
         ("a\n5\nNA\n7\n3\n", "y\n4\n8\nNA\n2\n", [4, 2]),
         ("x\n5\n7\n", "x\n4\n8\n", [4, 8]),
@@ -191,3 +191,90 @@ def test_bad_input(olgame, options, message):
     done = olgame("replay", "load.csv", *options.split())
     assert (done.code, done.out, Path("load.csv").read_text()) == (2, "", LOAD)
     assert message in done.err
+
+
+@pytest.mark.skipif(not DATA.is_dir(), reason="the electricity data is not part of the project")
+def test_operas_final_weights(olgame):
+    opera = {
+        "EWA(eta=0.5)": [0.347353, 0.339737, 0.312910],
+        "FixedShare(eta=0.5, alpha=0.05)": [0.336795, 0.336735, 0.326470],
+        "Gradient(learner=EWA(eta=200.0))": [0.638073, 0.299643, 0.062284],
+        "Gradient(learner=MLPoly(rates='opera'))": [0.577114, 0.422886, 0],
+    }
+    forecasts, load = (pl.read_csv(DATA / f"electricity-{name}.csv") for name in ("forecasts", "load"))
+    pl.concat([forecasts.hstack(load), forecasts[-1]], how="diagonal").write_csv("f.csv")
+    ranked(olgame, "f.csv", "--target=x", "--out=r.csv", *(f"--learner={name}" for name in opera))
+    last = pl.read_csv("r.csv").filter(pl.col("outcome").is_null()).select("learner", "^weight_.*$")
+    assert {name: np.round(weights, 6).tolist() for name, *weights in last.rows()} == opera
+
+
+def test_the_future_is_predicted_from_the_last_outcome():
+    data = {"a": [0, 0, 0.5, 30, None], "b": [1, 1, 1, 60, 0.25], "y": [0, 0, None, None, None]}
+    found = og.replay(data, "y", learners=EWA(eta=math.log(2)))
+    rows = found.history()
+    assert (found.game.horizon, found.range) == (2, (0, 1))
+    assert rows["prediction"][2:].to_list() == pytest.approx([0.6, 36, 0.25])
+    assert rows["weight_a"][2:].to_list() == pytest.approx([0.8, 0.8, 0])
+    assert rows["outcome"].null_count() == 3
+
+
+def test_bandit_feedback_on_losses(olgame):
+    Path("l.csv").write_text("a,b\n" + "10,30\n20,50\n" * 20)
+    _, rows = ranked(olgame, *["l.csv", "--game", "bandit", "--learner", "Exp3", "--out", "r.csv"])
+    played = pl.read_csv("r.csv")
+    assert rows["Exp3"]["loss"] == pytest.approx(played["loss"].sum())
+    assert rows["Exp3"]["regret"] == pytest.approx(played["loss"].sum() - 600)
+    assert set(played.filter(action="a")["loss"]) == {10, 20}
+
+
+STEP = np.arange(24)
+NOISY = {name: np.random.default_rng(i).normal(2000, 300, 24).round(1) for i, name in enumerate("aby")}
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("season", 2000 + STEP // 4),
+        ("x", (2000 + STEP / 12).round(3)),
+        ("m", STEP % 12 + 1),
+        ("storeId", STEP * 7 % 24 + 2000),
+        ("when", 20240101 + STEP * 7 % 24),
+        ("X", STEP * 7 % 24 + 1),
+        ("holiday", STEP % 7 == 0),
+        ("Jahr", np.full(24, 2024)),
+    ],
+)
+def test_a_code_is_no_expert(name, values):
+    assert og.replay(NOISY | {name: values}, "y", learners="EWA").columns == ["a", "b"]
+
+
+def test_a_column_far_from_the_outcomes_is_pointed_out():
+    assert "outcomes' range: 's'" in str(og.replay(NOISY | {"s": STEP / 2}, "y", learners="EWA"))
+
+
+def test_the_latest_date_is_played_last():
+    header, *lines = LOAD.splitlines()
+    Path("l.csv").write_text("\n".join([header, "2024-01-04,20,20,", *lines[::-1]]))
+    rows = og.replay("l.csv", "y", learners="EWA").history()
+    assert (rows["line"].to_list(), rows["outcome"].to_list()) == ([5, 4, 3, 2], [15, 25, 30, None])
+
+
+@pytest.mark.parametrize("label", ["", "Summe", "Total 2024"])
+def test_a_total_is_no_round(label):
+    Path("l.csv").write_text(f"{LOAD}{label},60,80,70\n")
+    assert og.replay("l.csv", "y", columns="a,b", learners="EWA").game.horizon == 3
+
+
+def test_row_numbers_do_not_pair_files_of_different_lengths():
+    Path("f.csv").write_text(",date,a\n0,2024-01-01,5\n1,2024-01-02,9\n2,2024-01-03,7\n")
+    Path("y.csv").write_text(",date,y\n0,2024-01-02,9\n1,2024-01-03,7\n")
+    assert og.replay("f.csv", outcomes="y.csv", learners="EWA")["EWA"].loss == 0
+    Path("y.csv").write_text(",y\n0,9\n1,7\n")
+    with pytest.raises(og.BadInput, match="numbers its own"):
+        og.replay("f.csv", outcomes="y.csv", learners="EWA")
+
+
+def test_an_encoding_that_changes_names_its_line():
+    Path("l.csv").write_bytes(("é,a,y\n" + "x,1.5,2\n" * 10_000).encode() + b"\xe9,1,2\n")
+    with pytest.raises(og.BadInput, match="line 10002"):
+        og.replay("l.csv", "y", learners="EWA")

@@ -23,7 +23,8 @@ def command(
         str | None, typer.Option(metavar="FILE", help="The file that holds the target.")
     ] = None,
     game: Annotated[
-        str | None, typer.Option(help="experts (forecasts), hedge (losses) or linear (labelled points).")
+        str | None,
+        typer.Option(help="experts (forecasts), hedge or bandit (losses) or linear (labelled points)."),
     ] = None,
     columns: Annotated[list[str] | None, typer.Option(help="The columns to use." + _MANY)] = None,
     ignore: Annotated[list[str] | None, typer.Option(help="Columns to leave out." + _MANY)] = None,

@@ -11,6 +11,17 @@ def align(table: Table, other: Table, target: str) -> tuple[Indices, str]:
     """For each row of `table`, its row in `other` or -1, and how they were paired."""
     shared = [name for name in table.columns if name in other.columns and name != target]
     keys = [name for name in shared if why_not(table, name) not in (None, "empty")]
+    # pandas and R number the rows of each file afresh, so any other key is a better one.
+    numbered = [name for name in keys if name.startswith("unnamed") and table.kind(name) == "numbers"]
+    keys = [name for name in keys if name not in numbered] or keys
+    if keys == numbered != [] and table.frame.height != other.frame.height:
+        if all((np.diff(side.numbers(keys[0])) == 1).all() for side in (table, other)) and (
+            table.numbers(keys[0])[0] == other.numbers(keys[0])[0]
+        ):
+            raise table.error(
+                f"it has {table.frame.height:,} rows and {other.source} has {other.frame.height:,}, and each "
+                "numbers its own; give both a date column, or name the first column if its numbers pair them"
+            )
     if keys:
         return _by_key(table, other, keys), f"paired by {listed(keys)}"
     rows = _by_position(table, other)

@@ -12,6 +12,8 @@ from olgame.data.table import Table, from_memory, is_frame
 _INDEX = re.compile(
     r"|unnamed.*|level_\d|__index_level_\d+__|#|no\.?|nr|t|idx|row|rownames|round|step|period|datum"
     r"|time|hour|day|weekday|week|month|quarter|year|(.*[\W_])?(id|index|date|datetime|timestamp)"
+    r"|ds|yr|jahr|monat|woche|tag|stunde|zeit|année|annee|mois|jour|año|mes|anno|mese|horizon"
+    r"|(fiscal|calendar|iso)[\W_]?(year|week)|(hour|day|week|month)[\W_]?(of.+|num|number|no|nr)"
 )
 _SURELY_RISING = 8  # rows; fewer may rise by chance
 
@@ -21,17 +23,44 @@ def why_not(table: Table, name: str, outcomes: Vector | None = None) -> str | No
     kind = table.kind(name)
     if kind != "numbers":
         return {"nothing": "empty"}.get(kind, kind)
-    if _INDEX.fullmatch(name.lower()):
+    if _INDEX.fullmatch(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()):  # storeId as store_id
         return "named like an index or a date"
     values = table.numbers(name)
+    if _are_fractional_years(values[:100]):
+        return "counts like an index or a date"
     if (values[:100] % 1 > 0).any() or len(values := values[~np.isnan(values)]) < 3:
         return None
     steps = np.diff(values) * np.sign(values[-1] - values[0])
     # A forecast of something that grows rises too, but it stays near the outcomes.
     apart = outcomes is None or values.min() > np.nanmax(outcomes) or values.max() < np.nanmin(outcomes)
-    if (steps == 1).all() or (apart and len(values) >= _SURELY_RISING and (steps > 0).all()):
+    if (steps == 1).all():
         return "counts like an index or a date"
+    if len(values) < _SURELY_RISING or not steps.any():
+        return None
+    low, high = values.min(), values.max()
+    years = low >= 1900 and high <= 2100 and (steps >= 0).all()
+    shuffled = low in (0, 1) and high - low + 1 == len(values) == len(np.unique(values))
+    if years or shuffled or (apart and (steps > 0).all()):
+        return "counts like an index or a date"
+    if apart and (outcomes is not None or _are_dates(values)):
+        return "whole numbers, like a code or a date"
     return None
+
+
+def _are_fractional_years(values: Vector) -> bool:
+    """Whether they are months or quarters as R's time series have them: 2020, 2020.25, ..."""
+    if len(values) < _SURELY_RISING or not 1900 <= values[0] <= 2100:
+        return False
+    return any(np.allclose(np.diff(values), 1 / parts, atol=0.002) for parts in (4, 12))
+
+
+def _are_dates(values: Vector) -> bool:
+    """Whether they are all written like 20240131."""
+    import polars as pl
+
+    if values.min() < 1900_01_01 or values.max() > 2100_12_31:
+        return False
+    return not pl.Series(values).cast(pl.Int64).cast(str).str.to_date("%Y%m%d", strict=False).has_nulls()
 
 
 def named(table: Table, names: Any) -> list[str]:

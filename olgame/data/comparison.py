@@ -18,7 +18,7 @@ from olgame.text import printable, table
 if TYPE_CHECKING:
     import polars as pl
 
-_ROLES = {"experts": "Experts", "hedge": "Actions", "linear": "Coordinates"}
+_ROLES = {"experts": "Experts", "hedge": "Actions", "bandit": "Actions", "linear": "Coordinates"}
 _SHOWN = 50  # columns that the summary names
 
 

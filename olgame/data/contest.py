@@ -11,12 +11,12 @@ from olgame.data.comparison import Comparison, Standing
 from olgame.data.files import read_table
 from olgame.data.margin import widest_separator
 from olgame.data.rounds import Rounds, gather
-from olgame.data.table import check_same_index
+from olgame.data.table import check_same_index, listed
 from olgame.data.units import Units
 from olgame.engine import play
 from olgame.engine.comparators import best_mixture
 from olgame.errors import BadInput, describe
-from olgame.games import ExpertsGame, Game, HedgeGame, LinearGame
+from olgame.games import BanditGame, ExpertsGame, Game, HedgeGame, LinearGame
 from olgame.names import as_player
 from olgame.players import Adversary, HedgeLearner, Learner
 from olgame.players.occupant import cast_for
@@ -24,6 +24,7 @@ from olgame.players.table import checked_seed
 from olgame.tournaments.pairings import distinct
 
 MAX_REPEATED = 2**29  # coordinates over all passes: 4 GiB
+_ON_LOSSES = {"hedge": HedgeGame, "bandit": BanditGame}
 
 
 def replay(
@@ -53,8 +54,8 @@ def replay(
     target
         The column of outcomes or labels, in `outcomes` if that is given.
     game
-        "experts" for forecasts, "hedge" for losses or "linear" for labelled points. By default, data with
-        a target or outcomes is forecasts, and any other is losses.
+        "experts" for forecasts, "hedge" or "bandit" for losses, "linear" for labelled points. By default,
+        data with a target or outcomes is forecasts, and any other is losses.
     learners
         Players or their names. By default every built-in one, and the one that does best on the gradient.
     columns, ignore
@@ -76,10 +77,10 @@ def replay(
     """
     has_target = target is not None or outcomes is not None
     kind = str(game).lower() if game else "experts" if has_target or loss is not None else "hedge"
-    if kind not in ("experts", "hedge", "linear"):
-        raise BadInput(f"data is replayed in the experts, hedge or linear game, not {game!r}")
+    if kind not in ("experts", "hedge", "bandit", "linear"):
+        raise BadInput(f"data is replayed in the experts, hedge, bandit or linear game, not {game!r}")
     for misplaced, message in (
-        (kind == "hedge" and has_target, "a table of losses has no --target and no --outcomes"),
+        (kind in _ON_LOSSES and has_target, "a table of losses has no --target and no --outcomes"),
         (kind != "experts" and loss is not None, "--loss belongs to the experts game"),
         (kind == "linear" and range is not None, "points are not scaled, so they take no --range"),
         (
@@ -116,10 +117,10 @@ def _replay(**data: Any) -> Any:
 
 def _on_numbers(rounds: Rounds, kind: str, given: Any, loss: Any, seed: int) -> Comparison:
     (horizon, n), span = rounds.values.shape, rounds.span(given)
-    game: Game = HedgeGame(n, horizon) if kind == "hedge" else ExpertsGame(n, horizon, loss)
+    game: Game = _ON_LOSSES[kind](n, horizon) if kind in _ON_LOSSES else ExpertsGame(n, horizon, loss)
     units = Units.of(game, span)
     values, outcomes = units.scale(rounds.values), units.scale(rounds.answers)
-    nature = _replay(losses=values) if kind == "hedge" else _replay(advice=values, outcomes=outcomes)
+    nature = _replay(losses=values) if kind in _ON_LOSSES else _replay(advice=values, outcomes=outcomes)
     found = Comparison(game, nature, rounds, units, span, seed)
     if isinstance(game, ExpertsGame):
         _add_forecasters(found, game, values, outcomes)
@@ -132,6 +133,11 @@ def _on_numbers(rounds: Rounds, kind: str, given: Any, loss: Any, seed: int) -> 
 
 def _add_forecasters(found: Comparison, game: ExpertsGame, advice: Matrix, outcomes: Vector) -> None:
     absent, score = np.isnan(advice), game.scoring.values
+    apart = (np.nanmin(advice, axis=0, initial=1) > outcomes.max()) | (
+        np.nanmax(advice, axis=0, initial=0) < outcomes.min()
+    )
+    if names := [name for name, far in zip(found.columns, apart & ~absent.all(axis=0), strict=True) if far]:
+        found.notes.append(f"Never within the outcomes' range: {listed(names)}; --ignore what is no forecast")
     mean = np.nanmean(advice, axis=1) if absent.any() else advice.mean(axis=1)
     # Skipping an expert's gaps would reward it for sitting out the hard rounds.
     totals = [score(np.where(absent[:, i], mean, advice[:, i]), outcomes).sum() for i in range(game.n)]

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 
 _HEAD_LINES = 100
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(grand )?(totals?|totale|totaal|sum|summe|somme|gesamt|mean|average)( \d{4})?:?", re.IGNORECASE
+)
 _THREE_DECIMALS = re.compile(rb"\.\d{3}(?!\d)")
 _FOOTNOTE = re.compile(r"^[#`*]|[^\W\d]{3}.*\s")
 
@@ -50,6 +52,11 @@ def read_table(
                 table = from_memory(pl.read_parquet(raw), source)
             else:
                 table = _from_text(_as_utf8(raw), source, decimal, header)
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise BadInput(
+                printable(f"{source}, line {line}: the encoding changes here; save it as CSV in UTF-8")
+            ) from None
         except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError, BadInput) as error:
             cause = getattr(error, "strerror", None) or str(error).splitlines()[0]
             raise BadInput(printable(f"cannot read {source}: {cause}")) from None
@@ -66,10 +73,12 @@ def _as_utf8(raw: bytes) -> bytes:
         from charset_normalizer import from_bytes
 
         # Column names are too little text to judge by, so the first encoding that fits is taken.
-        fits = (from_bytes(raw, steps=1, cp_isolation=[name], threshold=10).best() for name in _ENCODINGS)
+        head = raw[: raw.find(b"\n", 65536) + 1 or None]
+        sample = raw if head.isascii() or b"\0" in head else head
+        fits = (from_bytes(sample, steps=1, cp_isolation=[name], threshold=10).best() for name in _ENCODINGS)
         fit = next(filter(None, fits), None)
         if fit is None or fit.encoding != "utf_8":
-            raw = b"\0" if fit is None else str(fit).encode()
+            raw = b"\0" if fit is None else raw.decode(fit.encoding).encode()
         raw = raw.removeprefix(codecs.BOM_UTF8)
     if b"\0" in raw[:4096]:
         raise BadInput("it is neither Parquet nor text in a known encoding; save it as CSV in UTF-8")
@@ -173,10 +182,19 @@ def _blank_rows(frame: "pl.DataFrame") -> Any:
 
 def _ends_in_footer(frame: "pl.DataFrame") -> bool:
     first, *others = frame.row(-1)
+    if first is None and frame.height > 3 and len(others) > 1 and not frame[:-1, 0].has_nulls():
+        return all(map(_ends_in_its_sum, frame.get_columns()[1:]))
     if not (isinstance(first, str) and others) or (frame[:, 0] == first).sum() > 1:
         return False
     alone = all(cell is None for cell in others)
     return bool(_SUMMARY.fullmatch(first.strip()) or (alone and _FOOTNOTE.search(first)))
+
+
+def _ends_in_its_sum(column: "pl.Series") -> bool:
+    if not column.dtype.is_float():
+        return False
+    values = column.to_numpy()
+    return bool(np.count_nonzero(values[:-1]) > 1 and np.isclose(np.nansum(values[:-1]), values[-1], 1e-4, 0))
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -8,8 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from olgame.arrays import Matrix, Vector
+from olgame.catalogue import built_in
+from olgame.data.columns import matrix
 from olgame.engine import play
 from olgame.errors import BadInput
+from olgame.players import HedgeLearner, Learner
+from olgame.players.occupant import cast_for
 from olgame.text import printable
 
 if TYPE_CHECKING:
@@ -22,12 +27,14 @@ def frames(found: Any, only: Any = None) -> "Iterator[pl.DataFrame]":
 
     rounds, game, table = found.rounds, found.game, found.rounds.table
     order = np.arange(game.horizon) % len(rounds.rows)
-    rows = rounds.rows[order]
-    shared = {"round": np.arange(1, game.horizon + 1), table.unit: table.places[rows]}
+    rows = np.append(rounds.rows[order], rounds.future)
+    shared = {"round": np.arange(1, len(rows) + 1), table.unit: table.places[rows]}
     for name in [name for name, why in rounds.left_out.items() if why == "dates"][:1]:
         shared["date"] = table.frame[name].gather(rows)
-    if game.kind != "hedge":
-        shared["label" if game.kind == "linear" else "outcome"] = rounds.answers[order]
+    if game.kind in ("experts", "linear"):
+        answers = np.append(rounds.answers[order], np.full(len(rounds.future), np.nan))
+        shared["label" if game.kind == "linear" else "outcome"] = answers
+    ahead = matrix(table, rounds.columns)[rounds.future] if len(rounds.future) else None
     names = [f"weight_{printable(name)}" for name in rounds.columns]
     names += ["bias"] * (game.width - len(names))
     learners = [row for row in ([only] if only else found.standings) if row.player and not row.error]
@@ -37,11 +44,46 @@ def frames(found: Any, only: Any = None) -> "Iterator[pl.DataFrame]":
         moves = play(game, row.player, found.adversary, seed=found.seed, record=True).moves
         if game.kind == "hedge":
             own = {"loss": np.einsum("ti,ti->t", moves["weights"], rounds.values)}
+        elif game.kind == "bandit":
+            drawn = moves["actions"]
+            own = {"action": np.array(rounds.columns)[drawn], "loss": rounds.values[order, drawn]}
         else:
             own = {"prediction": found.units.unscale(moves["predictions"])}
         weights = moves.get("weights", np.full((game.horizon, game.width), np.nan))
+        if ahead is not None:
+            predictions, used = _predict_ahead(found, row.player, ahead)
+            own["prediction"], weights = np.append(own["prediction"], predictions), np.vstack([weights, used])
         frame = pl.DataFrame(shared | own | dict(zip(names, weights.T, strict=True)), nan_to_null=True)
         yield frame.select(pl.lit(row.name).alias("learner"), pl.all())
+
+
+def _predict_ahead(found: Any, learner: Learner, forecasts: Matrix) -> tuple[Vector, Matrix]:
+    """Predictions and weights for rows with no outcome yet. Each is played as the one next round."""
+    game = found.game.with_horizon(found.game.horizon + 1)
+    predictions, weights = np.full(len(forecasts), np.nan), np.full(forecasts.shape, np.nan)
+    try:
+        cast_for(game, learner, Learner)
+    except BadInput:  # it was at the longest horizon that it can play
+        return predictions, weights
+    past = found.adversary
+    outcomes = np.append(past.outcomes, 0.0)  # it comes after the prediction, so any will do
+    # These predict a weighted mean, with weights that depend only on who is absent.
+    averages = isinstance(learner, (HedgeLearner, built_in(Learner)["Gradient"]))
+    played: dict[bytes, tuple[float, Any]] = {}
+    for i, row in enumerate(forecasts):
+        key = (np.isnan(row) if averages else row).tobytes()
+        if key not in played:
+            nature = type(past)(
+                advice=np.vstack([past.advice, found.units.scale(row).clip(0, 1)]), outcomes=outcomes
+            )
+            moves = play(game, learner, nature, seed=found.seed, record=True).moves
+            played[key] = (
+                moves["predictions"][-1],
+                moves["weights"][-1].copy() if "weights" in moves else np.nan,
+            )
+        scaled, weights[i] = played[key]
+        predictions[i] = weights[i] @ np.nan_to_num(row) if averages else found.units.unscale(scaled)
+    return predictions, weights
 
 
 def checked_path(path: str | os.PathLike[str], sources: Iterable[Any]) -> Path:

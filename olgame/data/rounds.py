@@ -29,6 +29,26 @@ class Rounds:
     answers: Vector = field(default_factory=lambda: np.zeros(0))
     """Outcomes, or labels of -1 and +1."""
     notes: list[str] = field(default_factory=list)
+    future: Indices = field(default_factory=lambda: np.zeros(0, np.int64))
+    """The table's rows after the last outcome, which are predicted but not scored."""
+
+    def oldest_first(self) -> None:
+        """Turn round a table that starts with its latest date, or the learners would see the future."""
+        for name in [name for name, why in self.left_out.items() if why == "dates"][:1]:
+            column = self.table.frame[name]
+            first, last = str(column[0]), str(column[-1])
+            # Dates that start with the year sort as text; others may have the day or the month first.
+            if first > last and column.cast(str).str.contains(r"^\d{4}\D\d\d(\D\d\d|$)").all():
+                if not column.has_nulls() and column.is_sorted(descending=True):
+                    self.rows, self.answers = self.rows[::-1], self.answers[::-1]
+                    self.values = self.values[::-1].copy()
+                    self.notes.append(f"The dates in {name!r} fall, so the last row is played first")
+
+    def set_aside_future(self) -> None:
+        end = len(self.answers) - int(np.isnan(self.answers[::-1]).argmin())
+        self.future = self.rows[end:][~np.isnan(self.values[end:]).all(axis=1)]
+        if len(self.future):
+            self.notes.append(f"Rows after the last outcome, which --out predicts: {len(self.future):,}")
 
     def drop(self, unwanted: Any, reason: str) -> None:
         if unwanted.all():
@@ -75,9 +95,10 @@ def gather(
 ) -> Rounds:
     """The rounds of a game of this kind. `second` holds the target, if `table` does not."""
     rows = np.arange(table.frame.height)
-    if kind == "hedge":
+    if kind in ("hedge", "bandit"):
         used, left_out = choose(table, None, columns, ignore)
         rounds = Rounds(table, rows, used, left_out, matrix(table, used), notes=list(table.notes))
+        rounds.oldest_first()
         rounds.refuse(np.isnan(rounds.values), "but every action needs a loss; for forecasts, give --target")
         return rounds
 
@@ -108,7 +129,10 @@ def gather(
     used, left_out = choose(table, own, columns, ignore, known if kind == "experts" else None)
     left_out |= {own: "named like the target"} if second and own else {}
     rounds = Rounds(table, rows, used, left_out, matrix(table, used), name, answers, table.notes + notes)
-    rounds.drop(np.isnan(answers), "no label" if kind == "linear" else "no outcome")
+    rounds.oldest_first()
+    if kind == "experts":
+        rounds.set_aside_future()
+    rounds.drop(np.isnan(rounds.answers), "no label" if kind == "linear" else "no outcome")
     if kind == "linear":
         rounds.refuse(np.isnan(rounds.values), "but a point needs every coordinate")
     elif (gaps := np.isnan(rounds.values)).any():
