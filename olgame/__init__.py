@@ -1,5 +1,8 @@
 """Online learners against adversaries: regret, worst cases and proven bounds."""
 
+import importlib
+import typing
+
 from olgame import numerics, plots
 from olgame.arrays import Indices, Matrix, Vector
 from olgame.attacks import Attack, attack
@@ -79,3 +82,11 @@ __all__ = [
     "sweep",
     "tournament",
 ]
+
+if not typing.TYPE_CHECKING:  # which would take any misspelt name for an attribute
+
+    def __getattr__(name: str) -> object:
+        """`og.agents` and `og.adversaries` import this package, so they load on first use."""
+        if name in ("agents", "adversaries"):
+            return importlib.import_module(f"olgame.{name}")
+        raise AttributeError(f"module 'olgame' has no attribute {name!r}")

@@ -1,12 +1,13 @@
-"""Shows long work on standard error: a bar in a terminal or notebook, and now and then a line in a log."""
+"""Shows long work: a bar in a terminal or a notebook, which goes away, or now and then a line in a log."""
 
 import contextlib
 import contextvars
+import importlib
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterator
+from typing import ClassVar, Self
 
 from olgame import native
 
@@ -14,10 +15,15 @@ BAR_AFTER = 1.0  # seconds
 LINE_EVERY = 20.0
 _drawing = threading.Lock()
 _stop: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar("stop", default=None)
+Bar = Callable[[str, float], None]  # shows a description, and the share of the work that is done
+
+
+def _in_notebook() -> bool:
+    return "ipykernel" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
 
 
 def _interactive() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return _in_notebook() or (sys.stderr is not None and sys.stderr.isatty())
 
 
 class Progress:
@@ -31,7 +37,7 @@ class Progress:
     def __init__(self, description: str, total: float) -> None:
         self.description, self.total, self.done = description, total, 0.0
         self._due = time.monotonic() + (BAR_AFTER if _interactive() else LINE_EVERY)
-        self._bar: Any = None
+        self._bar: Bar | None = None
         self._exit = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
@@ -67,11 +73,8 @@ class Progress:
         self._due = time.monotonic() + 0.1
         with _drawing:
             if self._bar is None:
-                self._bar = self._exit.enter_context(_new_bar())
-                self._bar.add_task(description, total=self.total)
-            self._bar.update(
-                self._bar.task_ids[0], description=description, completed=work.done, total=work.total
-            )
+                self._bar = self._exit.enter_context(_notebook_bar() if _in_notebook() else _terminal_bar())
+            self._bar(description, work.done / work.total)
 
     @contextlib.contextmanager
     def _compiling(self, name: str) -> Iterator[None]:
@@ -85,14 +88,31 @@ class Progress:
             self._draw(self)
 
 
-def _new_bar() -> Any:
+@contextlib.contextmanager
+def _terminal_bar() -> Iterator[Bar]:
     from rich import progress
     from rich.console import Console
 
-    # In a notebook without ipywidgets, Rich warns and shows nothing; a terminal's escapes work there.
-    console = Console(stderr=True, force_jupyter=False, force_terminal=True)
     text = progress.TextColumn("{task.description}", markup=False)
     columns = progress.SpinnerColumn(), text, progress.BarColumn(), progress.TaskProgressColumn()
-    return progress.Progress(
+    console = Console(stderr=True, force_terminal=True)
+    with progress.Progress(
         *columns, progress.TimeRemainingColumn(), console=console, transient=True, redirect_stdout=False
-    )
+    ) as bar:
+        task = bar.add_task("", total=1, visible=False)
+        yield lambda words, share: bar.update(task, description=words, completed=share, visible=True)
+
+
+@contextlib.contextmanager
+def _notebook_bar() -> Iterator[Bar]:
+    """One output, updated in place and then emptied. Rich's would need ipywidgets."""
+    output = importlib.import_module("IPython.display").DisplayHandle()
+
+    def show(words: str, share: float) -> None:
+        output.update({"text/plain": f"{'━' * round(20 * share):─<20} {share:4.0%} {words}"}, raw=True)
+
+    output.display({"text/plain": ""}, raw=True)  # an empty one would not be sent
+    try:
+        yield show
+    finally:
+        output.update({"text/plain": ""}, raw=True)
