@@ -29,7 +29,7 @@ def printable(text: str) -> str:
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1, prose: bool = False) -> str:
     """Columns at their natural width, the first `left` of them aligned left. Nothing is cut.
 
-    A table too wide for the terminal is split into blocks, each with the first column.
+    A table too wide for the terminal is set closer, or else split into blocks, each with the first column.
     With `prose`, its first and last columns are wrapped first.
     """
     if sys.stdout is None or not sys.stdout.isatty():
@@ -47,6 +47,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1, p
         for line in lines:
             line[0] = textwrap.fill(line[0], widths[0], subsequent_indent="  ")
             line[-1] = textwrap.fill(line[-1], widths[-1], break_long_words=False, break_on_hyphens=False)
+    elif sum(widths) + len(widths) - 1 <= room < sum(widths) + _GAP * (len(widths) - 1):
+        return _grid(lines[0], lines[1:], left, gap=1)
     blocks = [[0]]
     for column in range(1, len(widths)):
         if len(blocks[-1]) > 1 and sum(widths[i] + _GAP for i in blocks[-1]) + widths[column] > room:
@@ -59,7 +61,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1, p
     return "\n\n".join(grids)
 
 
-def _grid(header: Sequence[str], rows: Iterable[Sequence[str]], left: int) -> str:
+def _grid(header: Sequence[str], rows: Iterable[Sequence[str]], left: int, gap: int = _GAP) -> str:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
@@ -70,7 +72,7 @@ def _grid(header: Sequence[str], rows: Iterable[Sequence[str]], left: int) -> st
         *columns,
         box=box.Box("    \n    \n -- \n" + "    \n" * 5),
         show_edge=False,
-        padding=(0, 0, 0, 1),
+        padding=(0, 0, 0, gap - 1),
         pad_edge=False,
     )
     for row in rows:

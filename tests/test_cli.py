@@ -1,5 +1,6 @@
 import json
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -39,12 +40,30 @@ def user_files(olgame):
 
 
 def test_tournament_plays_everyone_on_the_compiled_path(olgame):
-    done = olgame("tournament", "--horizon", 100, "--json")
+    done = olgame("tournament", "--game", "all", "--horizon", 100, "--json")
     rows = json.loads(done.out)
     assert done.code == 0
     assert {row["learner"] for row in rows} == set(agents.__all__)
     assert {row["adversary"] for row in rows} == set(adversaries.__all__) - {"Replay"}
     assert all(row["compiled"] and row["error"] is None for row in rows)
+
+
+def test_the_default_tournament_is_one_screen_and_names_the_other_games(olgame, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "100")
+    done = olgame("tournament", "--horizon", 10)
+    [header] = [line for line in done.out.splitlines() if line.startswith("learner")]
+    assert len(header) <= 100
+    assert header.endswith("bound")
+    assert [line for line in done.out.splitlines() if "Game(" in line] == [
+        "HedgeGame(n=2, horizon=10): regret"
+    ]
+    assert all(kind in done.err for kind in ("experts", "linear", "bandit"))
+
+
+def test_all_games_are_those_that_the_named_players_fit(olgame):
+    done = olgame(*shlex.split("tournament --game all --learner EWA --adversary Oscillating --json"))
+    assert [row["game"].partition("(")[0] for row in json.loads(done.out)] == ["HedgeGame", "ExpertsGame"]
 
 
 def test_play_agrees_with_the_library(olgame):

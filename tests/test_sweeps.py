@@ -89,10 +89,10 @@ def test_the_command_sweeps(olgame):
     assert len({row["game"] for row in rows}) == 8
 
 
-def test_the_default_command_stores_every_game_in_one_folder(olgame, starts):
-    first = olgame("tournament", "--horizon", 100, "--out", "runs", "--json")
+def test_the_command_stores_every_game_in_one_folder(olgame, starts):
+    first = olgame("tournament", "--game", "all", "--horizon", 100, "--out", "runs", "--json")
     starts.clear()
-    again = olgame("tournament", "--horizon", 100, "--out", "runs", "--json")
+    again = olgame("tournament", "--game", "all", "--horizon", 100, "--out", "runs", "--json")
     assert (first.code, again.out, starts) == (0, first.out, [])
     stored = og.load("runs").frame
     assert len(stored) == len(json.loads(first.out))

@@ -13,6 +13,7 @@ import typer
 from olgame.catalogue import everyone
 from olgame.cli import options
 from olgame.errors import BadInput
+from olgame.games import GAMES
 from olgame.names import as_player
 from olgame.players import Adversary, Learner
 from olgame.tournaments.pairings import distinct, pair_up
@@ -26,7 +27,9 @@ _MANY = " Repeat it for more. Default: every built-in one."
 def command(
     learner: Annotated[list[str] | None, typer.Option(help=options.LEARNER_HELP + _MANY)] = None,
     adversary: Annotated[list[str] | None, typer.Option(help=options.ADVERSARY_HELP + _MANY)] = None,
-    game: options.GameName = None,
+    game: Annotated[
+        str | None, typer.Option(help=f"{', '.join(GAMES)} or all. Default: the first that the players fit.")
+    ] = None,
     n: Annotated[
         list[int] | None,
         options.count_option("--n", "--dim", help="Actions or experts (2), or dimensions (3)." + _SWEEP),
@@ -52,17 +55,16 @@ def command(
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler.")] = None,
     json: options.Json = False,
 ) -> None:
-    """Play every learner against every adversary, and print the regret table.
-
-    With no game and no player named, it does so in every game.
-    """
+    """Play every learner against every adversary, and print the regret table."""
     learners = [as_player(name, Learner) for name in learner or ()]
     adversaries = [as_player(name, Adversary) for name in adversary or ()]
     named = learners + adversaries
     axes: list[Any] = [n or [None], horizon or [options.DEFAULT_HORIZON], loss or [None]]
     points = dict.fromkeys(itertools.product(*axes))
-    fitting = [options.games(game, width, rounds, rule, sample, named) for width, rounds, rule in points]
-    kinds = list(zip(*fitting, strict=True))[: 1 if named else None]
+    every = game is not None and game.lower() == "all"
+    name = None if every else game
+    fitting = [options.games(name, width, rounds, rule, sample, named) for width, rounds, rule in points]
+    kinds = list(zip(*fitting, strict=True))[: None if every else 1]
     games = list(itertools.chain(*kinds))
     pairings = [
         pairing._replace(labels=(label, *pairing.labels[1:]))
@@ -79,6 +81,9 @@ def command(
         options.print_json(results.frame.to_dicts())
     else:
         print(results)
+        if game is None and not named and len(fitting[0]) > 1:
+            others = ", ".join(rules.kind for rules in fitting[0][1:])
+            print(f"\nThere are more games: add --game {others} or all.", file=sys.stderr)
     raise typer.Exit(int(not results.ok))
 
 
