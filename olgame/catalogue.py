@@ -8,6 +8,7 @@ from typing import Any
 
 from olgame.errors import BadInput
 from olgame.games import Game, Loss
+from olgame.native import is_own
 from olgame.players import Adversary, Learner, Player
 from olgame.players.occupant import cast_for
 
@@ -52,5 +53,5 @@ def is_built_in(part: Any) -> bool:
     """Whether a game or a player, and all that it holds, is olgame's own code or plain data."""
     if isinstance(part, Player | Game | Loss):
         held = part.parameters() if isinstance(part, Player) else vars(part)
-        return type(part).__module__.startswith("olgame.") and all(map(is_built_in, held.values()))
+        return is_own(type(part)) and all(map(is_built_in, held.values()))
     return not callable(part)

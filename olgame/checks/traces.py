@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from olgame.native import is_own
 from olgame.players import Player
 
 GENERATORS = np.random.Generator, np.random.RandomState, random.Random
@@ -20,7 +21,7 @@ def shared_values(player: Player) -> dict[str, Any]:
     """All that outlives the player's copy: class attributes, and the globals and closures of its methods."""
     found: dict[str, Any] = {"numpy.random": np.random.mtrand._rand, "the random module": random._inst}
     for cls in type(player).__mro__:
-        if not cls.__module__.startswith("olgame.") and cls is not object:
+        if not is_own(cls) and cls is not object:
             for name, value in vars(cls).items():
                 if isinstance(value, FunctionType):
                     found.update(_reached_by(value, set()))

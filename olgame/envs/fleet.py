@@ -1,6 +1,6 @@
 """The compiled side of every environment: one call takes a step in each of many matches."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 
@@ -8,10 +8,9 @@ from olgame import native
 from olgame.arrays import Indices, Matrix, Vector
 from olgame.envs.lens import BEGIN, DECODE, LEARN, OBSERVE, Lens
 from olgame.games.board import Board
-from olgame.native import Record, Stream, exported, kinds
+from olgame.native import Pointer, Record, Stream, exported
 from olgame.numerics import assign
 
-Pointer = Annotated[native.MethodPointer, kinds.Address()]
 ILLEGAL = -1
 _POOL_STREAM = 3
 
@@ -35,8 +34,7 @@ class Stage(Record):
         super().__init__(board=board, near=lenses[0], far=lenses[-1], horizon=board.game.horizon)
         self.two_agents = len(lenses) == 2
         self.waits = not any(lens.moves_first for lens in lenses)
-        for name in "play", "best_loss", "clear", "open":
-            setattr(self, f"{name}_at", native.MethodPointer(type(board), name))
+        native.point_at(self, type(board), "play", "best_loss", "clear", "open")
 
     def tell(self, operation: int) -> None:
         self.near.tell(operation)

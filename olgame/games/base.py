@@ -4,6 +4,8 @@ import dataclasses
 import numbers
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from olgame.errors import BadInput
 from olgame.games.board import Board
 from olgame.games.seat import Facts
@@ -20,6 +22,12 @@ def whole_number(name: str, value: Any, least: int, most: int) -> int:
     if not least <= value <= most:  # type: ignore[operator]
         raise BadInput(f"{name} must lie between {least:,} and {most:,}, not {value!r}")
     return int(value)  # type: ignore[call-overload]
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise BadInput(f"{name} must be True or False, not {value!r}")
+    return bool(value)
 
 
 class Game:

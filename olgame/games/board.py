@@ -59,10 +59,8 @@ class Board(Record):
         self.nature.show_to(self.learner)
 
     def keep_curve(self, points: int = CURVE_POINTS) -> None:
-        horizon = self.game.horizon
-        count = min(points, horizon)
-        self.marks = np.append(np.arange(1, count + 1) * horizon // max(count, 1), -1)
-        self.curve = np.zeros(count)
+        rounds = curve_rounds(self.game.horizon, points)
+        self.marks, self.curve = np.append(rounds, -1), np.zeros(len(rounds))
 
     def keep_moves(self, tables: int = 2) -> None:
         horizon, width = self.game.horizon, self.game.width
@@ -184,6 +182,12 @@ class Board(Record):
             self.marked += 1
 
 
+def curve_rounds(horizon: int, points: int = CURVE_POINTS) -> Indices:
+    """The rounds after which a regret curve takes a point."""
+    count = min(points, horizon)
+    return np.arange(1, count + 1) * horizon // max(count, 1)
+
+
 @native.sweep(writes=("totals", "told"), reduces=("sum",))
 def _charge(totals: Vector, told: Vector, losses: Vector, weights: Vector) -> Any:
     return totals + losses, totals + losses, weights * losses
@@ -197,9 +201,10 @@ def blame(error: BaseException, seats: list[Seat], round_: int) -> BaseException
         seat.fouled = seat.busy = False
     if isinstance(error, fouls.Foul) and fouled:
         seat = fouled[0]
-        hint, seat.refused = fouls.hint(seat.rule, seat.value, seat.refused, seat.user_compiled), None
+        hint = fouls.hint(seat.rule, seat.value, seat.refused, seat.compiled_by == "user")
+        seat.refused = None
         return IllegalMove(fouls.accusation(seat.name, seat.rule, seat.index, seat.value, round_) + hint)
     if isinstance(error, Exception) and busy:
-        advice = "; remove @compiled to see the line" * busy[0].user_compiled
+        advice = "; remove @compiled to see the line" if busy[0].compiled_by == "user" else ""
         error.add_note(f"raised by {busy[0].name} in round {round_}{advice}")
     return error

@@ -5,9 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from olgame.errors import BadInput
 from olgame.games import fouls
-from olgame.games.base import Game
+from olgame.games.base import Game, flag
 from olgame.games.board import Board
 from olgame.games.seat import MOVE, Facts, Seat
 from olgame.games.summary import Summary
@@ -83,8 +82,7 @@ class HedgeGame(Game):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not isinstance(self.sample, bool | np.bool_):
-            raise BadInput(f"HedgeGame's sample must be True or False, not {self.sample!r}")
+        flag("HedgeGame's sample", self.sample)
 
     @property
     def width(self) -> int:

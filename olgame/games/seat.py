@@ -6,7 +6,7 @@ writes the moves. A player never holds the buffers that the rules settle on.
 
 import functools
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -64,11 +64,11 @@ class Seat(Record):
         buffers = {name: zeros(width) for name in ("shown", "totals", "move")}
         super().__init__(entry=None, player=Clock(), rng=rng or native.new_generator(), **buffers)
         self.echo, self.family = self.move, [self]
-        self.name, self.is_native = name, False
+        self.name = name
         self.game: Any = None
         self.refused: str | None = None  # the text of a move of the wrong kind, if Python made it
         self.oblivious = False  # whether an adversary sits here that is known to ignore the weights
-        self.user_compiled = False  # whether a user's own `@compiled` class sits here
+        self.compiled_by: Literal["olgame", "user"] | None = None  # whose compiled class sits here, if any
 
     def call_back(self, callback: Callable[[int], None]) -> None:
         """Seat plain Python."""
@@ -76,7 +76,7 @@ class Seat(Record):
 
     def is_harmless(self) -> bool:
         """Whether it is olgame's own compiled code, which never writes to what it is shown."""
-        return self.is_native and not self.user_compiled
+        return self.compiled_by == "olgame"
 
     def show_to(self, other: "Seat") -> None:
         """Each move will be in `other.shown`: a copy, unless `other` can be trusted with the original."""
@@ -146,9 +146,8 @@ class Seat(Record):
         if not self.measured:
             self.lowest, self.highest, self.mass = _copy_and_measure(move, move, self.echo)
         self.measured = False
-        if not (
-            low <= self.lowest and self.highest <= high and self.mass == self.mass
-        ):  # NaN shows in the sum
+        # NaN shows only in the sum.
+        if not (low <= self.lowest and self.highest <= high and self.mass == self.mass):
             for index in range(len(move)):
                 if not low <= move[index] <= high:
                     self.refuse(rule, index, move[index])

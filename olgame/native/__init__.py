@@ -6,9 +6,9 @@ to code that was compiled separately, or to plain Python (`Entry`, `call_at`, `c
 """
 
 from olgame.native import kinds
-from olgame.native.calls import Entry, MethodPointer, call_at, call_python, float_at
+from olgame.native.calls import Entry, MethodPointer, Pointer, call_at, call_python, float_at, point_at
 from olgame.native.compiler import HELPERS, Function, function, processor, warm_up, when_compiling
-from olgame.native.digest import digest
+from olgame.native.digest import digest, is_own
 from olgame.native.fingerprints import fingerprint, users_modules
 from olgame.native.generators import Stream, has_drawn, new_generator, reseed
 from olgame.native.moves import NOT_NUMBERS, in_compiled_code, lend, number, pair, remember, take
@@ -23,6 +23,7 @@ __all__ = [
     "Field",
     "Function",
     "MethodPointer",
+    "Pointer",
     "Record",
     "Stream",
     "call_at",
@@ -35,11 +36,13 @@ __all__ = [
     "function",
     "has_drawn",
     "in_compiled_code",
+    "is_own",
     "kinds",
     "lend",
     "new_generator",
     "number",
     "pair",
+    "point_at",
     "processor",
     "record_at",
     "record_class",

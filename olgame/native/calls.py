@@ -5,7 +5,7 @@ An entry is a function `(target, port, operation) -> None` of two records and an
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 from numba import types
 from numba.core import cgutils
@@ -13,6 +13,7 @@ from numba.extending import intrinsic
 
 from olgame.native.compiler import compile_outer
 from olgame.native.digest import digest
+from olgame.native.kinds import Address
 from olgame.native.records import Record
 
 _addresses: dict[tuple[Any, ...], tuple[int, Any]] = {}
@@ -51,6 +52,15 @@ class MethodPointer:
 
     def __reduce__(self) -> Any:
         return MethodPointer, (self.cls, self.name)
+
+
+Pointer = Annotated[MethodPointer, Address()]
+
+
+def point_at(record: Record, cls: type[Record], *methods: str) -> None:
+    """Point the record's `Pointer` fields, each called `<method>_at`, at those methods of `cls`."""
+    for name in methods:
+        setattr(record, f"{name}_at", MethodPointer(cls, name))
 
 
 @functools.cache

@@ -23,7 +23,7 @@ from numba.extending import typeof_impl
 from olgame.errors import CompileError
 from olgame.native.cache import DiskCache, InnerCache
 from olgame.native.diagnostics import explain
-from olgame.native.digest import digest, package_of
+from olgame.native.digest import digest, is_own, is_shipped
 from olgame.native.libraries import InnerLibrary, OuterLibrary
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -102,13 +102,13 @@ class _OuterPipeline(_Pipeline):
             with (_notice.get() or contextlib.nullcontext)(vars(function).get("notice", name)):
                 return super().compile_extra(function)
         except Exception as error:
-            theirs = [failure for failure in _failures if package_of(failure[0]) != "olgame"]
+            theirs = [failure for failure in _failures if not is_own(failure[0])]
             for dispatcher in _inner.values():  # it remembers its failure, and would not report it again
                 dispatcher._compiler._failed_cache.clear()
             raise explain(name, *(theirs or _failures)[0]) from (None if theirs else error)
 
 
-def _options(checked: bool, reorder: bool) -> dict[str, Any]:
+def _options(checked: bool, reorder: bool = False) -> dict[str, Any]:
     fastmath = {"reassoc"} if reorder else False  # never "nnan": it deletes the checks for NaN
     return {"boundscheck": checked, "fastmath": fastmath, "error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -120,11 +120,14 @@ def inlined(*, checked: bool = False, reorder: bool = False) -> dict[str, Any]:
 
 
 def inner(function: Any, *, checked: bool = True, reorder: bool = False) -> Any:
-    """The Numba dispatcher through which compiled code calls `function`."""
+    """The Numba dispatcher through which compiled code calls `function`.
+
+    `reorder` lets sums be regrouped, for a helper that its author marked `njit(fastmath=True)`.
+    """
     key = function, digest(function).key, checked, reorder
     if key not in _inner:
         _inner[key] = njit(**inlined(checked=checked, reorder=reorder))(function)
-        if package_of(function) == "olgame" and "<locals>" not in function.__qualname__:
+        if is_shipped(function):
             _inner[key]._cache = InnerCache(repr(key[1:]))
     return _inner[key]
 
@@ -139,9 +142,9 @@ def outer(
     copy = FunctionType(function.__code__, function.__globals__, name, None, function.__closure__)
     copy.__defaults__ = function.__defaults__
     copy.__qualname__ = f"{function.__qualname__}_{key}"  # the symbol's name, which must be unique
-    if package_of(function) == "olgame" and not titled:
+    if is_own(function) and not titled:
         vars(copy)["notice"] = HELPERS
-    options |= _options(options.pop("checked", False), options.pop("reorder", False))
+    options |= _options(options.pop("checked", False))
     dispatcher = njit(pipeline_class=_OuterPipeline, **options)(copy)
     if not isinstance(dispatcher, Dispatcher):
         raise CompileError("olgame's rules run as compiled code: unset NUMBA_DISABLE_JIT")
@@ -161,10 +164,10 @@ def compile_outer(function: Any, name: str, key: str, arguments: tuple[Any, ...]
 class Function:
     """A compiled function. Python can call it, and compiled code inlines it."""
 
-    def __init__(self, py_func: Callable[..., Any], *, checked: bool = True, reorder: bool = False) -> None:
+    def __init__(self, py_func: Callable[..., Any], *, checked: bool = True) -> None:
         functools.update_wrapper(self, py_func)
         self.py_func = py_func
-        self.targetoptions: dict[str, Any] = {"checked": checked, "reorder": reorder}
+        self.targetoptions: dict[str, Any] = {"checked": checked}
         self._versions: dict[str, Any] = {}
         self._fixed: Any = None
 
@@ -176,12 +179,12 @@ class Function:
         if key not in self._versions:
             name = self.py_func.__name__
             self._versions[key] = outer(self.py_func, name, key, portable=portable, **self.targetoptions)
-        if package_of(self.py_func) == "olgame":  # a user's globals may change between calls
+        if is_own(self.py_func):  # a user's globals may change between calls
             self._fixed = self._versions[key]
         return self._versions[key]
 
     def __reduce__(self) -> Any:
-        if package_of(self.py_func) == "olgame" and "<locals>" not in self.py_func.__qualname__:
+        if is_shipped(self.py_func):
             return self.py_func.__qualname__
         # By value: the function's name now refers to this wrapper, so plain pickle cannot find it.
         return _unpickle_function, (dumps(self.py_func), self.targetoptions)

@@ -32,6 +32,16 @@ def package_of(value: Any) -> str:
     return str(name).partition(".")[0]
 
 
+def is_own(definition: Any) -> bool:
+    """Whether a class, a function or a module is olgame's own code."""
+    return package_of(definition) == "olgame"
+
+
+def is_shipped(definition: Any) -> bool:
+    """Whether it is olgame's own and no closure, so that its name says all about it."""
+    return is_own(definition) and "<locals>" not in definition.__qualname__
+
+
 def is_library(value: Any) -> bool:
     """Whether it belongs to Python or a library whose version the cache already depends on."""
     package = package_of(value)
@@ -144,7 +154,7 @@ class Walk:
         if self.is_foreign(value) or id(value) in self.seen:
             return
         self.seen[id(value)] = len(self.seen)
-        if self.trust_shipped and package_of(value) == "olgame" and "<locals>" not in value.__qualname__:
+        if self.trust_shipped and is_shipped(value):
             key, names, _ = _shipped(value)
             self.write(key)
             self.names |= names

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from olgame.native.digest import Walk, is_library, package_of
+from olgame.native.digest import Walk, is_library, is_own, package_of
 
 _INSTALLED = tuple({sysconfig.get_path("purelib"), sysconfig.get_path("platlib")})
 _NOT_THE_USERS = (*_INSTALLED, sysconfig.get_path("stdlib"))
@@ -53,7 +53,7 @@ class _DeepWalk(Walk):
         self.written: set[str] = set()  # the names in the user's code
 
     def add_module(self, module: ModuleType, names: Iterable[str]) -> None:
-        if package_of(module) == "olgame" or self.is_foreign(module):
+        if is_own(module) or self.is_foreign(module):
             super().add_module(module, names)
         else:
             self.write(module.__name__)
@@ -131,7 +131,7 @@ class _DeepWalk(Walk):
 
     def add_class(self, cls: type) -> None:
         for base in cls.__mro__:
-            if package_of(base) == "olgame" and base is not cls:
+            if is_own(base) and base is not cls:
                 self.add(base)
             elif not self.is_foreign(base):
                 self.add([item for item in vars(base).items() if _is_written(*item)])

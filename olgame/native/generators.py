@@ -64,9 +64,8 @@ class _StreamKind(Kind):
     def load(self, context: Any, builder: Any, at: Any) -> Any:
         rng = context.make_helper(builder, _OURS)
         bits = context.make_helper(builder, types.NumPyRandomBitGeneratorType("bit_generator"))
-        for index, name in enumerate(
-            ["state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double"]
-        ):
+        names = "state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double"
+        for index, name in enumerate(names):
             setattr(bits, name, builder.load(word(builder, at, index)))
         rng.bit_generator = bits._getvalue()
         return rng._getvalue()

@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 
 from olgame.native.compiler import inner
 from olgame.native.diagnostics import READ_ONLY, refusal
-from olgame.native.digest import package_of
+from olgame.native.digest import is_own
 from olgame.native.kinds import Listed, Maybe
 from olgame.native.rewrites import call, expression, rewrite
 from olgame.native.structs import Struct
@@ -80,9 +80,8 @@ def _operand(operation: Any, in_place: bool) -> Any:
             check = _WHOLE_NUMBER_GUARDS.get(operation)
         elif in_place and isinstance(sides[0], types.Array):
             gives_floats = isinstance(getattr(sides[1], "dtype", sides[1]), types.Float)
-            if not isinstance(sides[0].dtype, types.Float) and (
-                gives_floats or operation is operator.truediv
-            ):
+            needs_floats = gives_floats or operation is operator.truediv
+            if needs_floats and not isinstance(sides[0].dtype, types.Float):
                 raise refusal("this would put floats in an array of integers. Make it an array of floats.")
             check = _addend if isinstance(sides[1], types.Array) else None
         if check is None:
@@ -126,7 +125,7 @@ def _list_parameter(state: Any, variable: Any) -> str | None:
 @rewrite
 def _binary_operators(state: Any, block: Any, statement: Any) -> list[Any] | None:
     binary = expression(statement, "binop")
-    if not binary or package_of(state.func_id.func) == "olgame":
+    if not binary or is_own(state.func_id.func):
         return None
     if binary.fn in (operator.add, operator.mul, operator.eq, operator.ne):
         if name := _list_parameter(state, binary.lhs) or _list_parameter(state, binary.rhs):
@@ -143,7 +142,7 @@ def _binary_operators(state: Any, block: Any, statement: Any) -> list[Any] | Non
 @rewrite
 def _in_place_operators(state: Any, block: Any, statement: Any) -> list[Any] | None:
     binary, loc = expression(statement, "inplace_binop"), statement.loc
-    if not binary or package_of(state.func_id.func) == "olgame":
+    if not binary or is_own(state.func_id.func):
         return None
     left, right = (block.scope.redefine("$operand", loc) for _ in range(2))
     checks = call(block, _target, [binary.lhs], left, loc)

@@ -14,7 +14,7 @@ from numba.extending import typeof_impl
 from olgame.arrays import Shape
 from olgame.native import operators, rewrites, shortcuts  # noqa: F401 (they register their edits)
 from olgame.native.compiler import compile_outer
-from olgame.native.digest import digest, package_of
+from olgame.native.digest import digest, is_own
 from olgame.native.kinds import Array, Kind, Link, Links, Number, OwnedArray
 from olgame.native.structs import Field, Struct, define
 
@@ -209,7 +209,7 @@ def record_class(
 
     `roots` are the functions that will be compiled against it. Only the members that they reach count.
     """
-    if package_of(owner) == "olgame" and all(isinstance(v, int | float | str) for v in constants.values()):
+    if is_own(owner) and all(isinstance(v, int | float | str) for v in constants.values()):
         return _shipped_class(owner, tuple(layout.items()), tuple(constants.items()), roots)
     return _current_class(owner, layout, constants, roots)
 

@@ -36,10 +36,8 @@ def cast_for(game: Game, player: Any, side: type[Player]) -> Player:
     if not isinstance(player, side):
         raise BadInput(f"{player!r} is not {wanted}")
     if not isinstance(game, player.games):
-        games = (
-            " and ".join(cls.__name__ for cls in player.games)
-            or "no game: subclass a role, such as HedgeLearner"
-        )
+        games = " and ".join(cls.__name__ for cls in player.games)
+        games = games or "no game: subclass a role, such as HedgeLearner"
         raise BadInput(f"{player.label} cannot play {game!r}; it plays {games}")
     check_hooks(type(player))
     actor = player.for_seat(game, side)
@@ -78,7 +76,7 @@ def _has_hook(cls: type[Player], protocol: Protocol) -> bool:
 def _title(cls: type[Player]) -> str:
     """The name to compile a class under: its own, unless it is one of olgame's that users never meet."""
     listed = cls.__module__.startswith(("olgame.agents.", "olgame.adversaries.")) and cls.__name__[0] != "_"
-    return cls.__name__ if listed or not cls.__module__.startswith("olgame.") else native.HELPERS
+    return cls.__name__ if listed or not native.is_own(cls) else native.HELPERS
 
 
 class Occupant:
@@ -109,9 +107,8 @@ class Occupant:
 
         learners = {k: v for k, v in player.parameters().items() if isinstance(v, roles.Learner)}
         self.held = {key: _hold(game, learner, seat) for key, learner in learners.items()}
-        self.family: list[Occupant] = [o for held in self.held.values() for o in held.occupant.family] + [
-            self
-        ]
+        inner = [member for held in self.held.values() for member in held.occupant.family]
+        self.family: list[Occupant] = [*inner, self]
         seat.family = [occupant.seat for occupant in self.family]
 
         self._copy_player()
@@ -119,8 +116,7 @@ class Occupant:
             supplied = {"t": 0, "game": self.facts, "rng": seat.rng, "totals": seat.totals}
             seat.player = self.running._record = build_record(self.running, supplied, self.serve)  # type: ignore[assignment]
             seat.entry = native.Entry(self.serve, _title(type(player)), seat.player, Seat)
-            seat.is_native = True
-            seat.user_compiled = not type(player).__module__.startswith("olgame.")
+            seat.compiled_by = "olgame" if native.is_own(type(player)) else "user"
         else:
             seat.call_back(self._serve_plain)
 

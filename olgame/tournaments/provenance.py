@@ -25,12 +25,10 @@ def identify(part: Any) -> str:
 def describe(pairing: Pairing, ids: tuple[str, ...] | None = None) -> dict[str, Any]:
     """The machine, and the game and players by id (or by label, where ids were not needed)."""
     parts: dict[str, Any] = {"machines": {" ".join(machine().values()): machine()}}
-    for name, part, label, key in zip(
-        ("games", "learners", "adversaries"), pairing[:3], pairing.labels, ids or pairing.labels, strict=True
-    ):
-        parts[name] = {
-            f"{key} {label}" if ids else label: {"label": label, "repr": repr(part), "source": _source(part)}
-        }
+    for place, name in enumerate(("games", "learners", "adversaries")):
+        part, label = pairing[place], pairing.labels[place]
+        key = f"{ids[place]} {label}" if ids else label
+        parts[name] = {key: {"label": label, "repr": repr(part), "source": _source(part)}}
     return parts
 
 
@@ -38,8 +36,8 @@ def _source(part: Any) -> str | None:
     """A user's class, or the function that it holds, where Python can still find the text."""
     if is_built_in(part):
         return None
-    shipped = type(part).__module__.startswith("olgame.")
-    held: Any = getattr(part, "function", getattr(part, "loss", None)) if shipped else type(part)
+    own = native.is_own(type(part))
+    held: Any = getattr(part, "function", getattr(part, "loss", None)) if own else type(part)
     held = getattr(held, "py_func", held)
     definition: Any = held if inspect.isfunction(held) or inspect.isclass(held) else type(held)
     return _text(definition)

@@ -58,7 +58,7 @@ class Job:
     @functools.cached_property
     def trusted(self) -> bool:
         """Whether no Python of the user's runs in its rounds, so that it cannot end the process."""
-        return all(map(_is_native, self.pairing[:3]))
+        return all(map(_is_trusted, self.pairing[:3]))
 
     @functools.cached_property
     def repeats_differ(self) -> bool:
@@ -236,10 +236,11 @@ class Schedule:
         return Batch(failures, {}, 0.0, 0.0)
 
 
-def _is_native(part: Any) -> bool:
+def _is_trusted(part: Any) -> bool:
+    """Wider than `is_built_in`: a user's code counts too, if it is compiled."""
     if isinstance(part, Player | Game | Loss):
-        own = type(part).__module__.startswith("olgame.") or (isinstance(part, Player) and is_compiled(part))
-        return own and all(map(_is_native, vars(part).values()))
+        safe = native.is_own(type(part)) or (isinstance(part, Player) and is_compiled(part))
+        return safe and all(map(_is_trusted, vars(part).values()))
     return not callable(part) or hasattr(part, "py_func")
 
 
