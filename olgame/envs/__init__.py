@@ -5,7 +5,8 @@ import pettingzoo
 
 from olgame.envs.autopilot import Autopilot
 from olgame.envs.policy import Policy
-from olgame.envs.wrappers import RecordRegret, RecordVectorRegret
+from olgame.envs.vector_wrapper import RecordVectorRegret
+from olgame.envs.wrappers import RecordRegret
 from olgame.envs.zoo import aec_env, parallel_env
 from olgame.games import GAMES
 

@@ -9,13 +9,14 @@ import numpy as np
 
 from olgame.arrays import Indices
 from olgame.attacks.geometry import MAX_MARGIN
+from olgame.attacks.minimax import DEFAULT_MARGIN
 from olgame.envs.fleet import ILLEGAL, Fleet, Stage
 from olgame.envs.lens import Options
 from olgame.envs.lenses import LENSES
 from olgame.envs.sheet import Sheet
 from olgame.errors import BadInput, NotPlaying
 from olgame.games import GAMES, Game
-from olgame.games.base import MAX_SEED, whole_number
+from olgame.games.base import MAX_SEED, flag, whole_number
 from olgame.names import as_player
 from olgame.players import Adversary, Learner
 from olgame.players.table import Table, checked_seed
@@ -23,7 +24,6 @@ from olgame.players.table import Table, checked_seed
 RENDER_MODES = ["ansi", "rgb_array"]
 MAX_TABLES = 2**17
 MAX_CELLS = 10**8  # tables times their width
-DEFAULT_MARGIN = 0.1
 _SIZES = {"n": 2, "dim": 3, "horizon": 100}
 _OPPONENTS = {"adversary": "Oscillating", "learner": "EWA"}
 _OWN_OPPONENTS = {
@@ -54,9 +54,7 @@ def _options(game: Game, has_nature: bool, given: dict[str, Any]) -> Options:
     if has_nature and game.kind == "linear":
         return Options(margin=checked_margin(given.pop("margin", DEFAULT_MARGIN)))
     discrete = given.pop("discrete", False) if has_nature and game.kind in ("hedge", "bandit") else False
-    if not isinstance(discrete, bool | np.bool_):
-        raise BadInput(f"discrete must be True or False, not {discrete!r}")
-    return Options(discrete=bool(discrete))
+    return Options(discrete=flag("discrete", discrete))
 
 
 def _game(kind: str | None, given: dict[str, Any]) -> Game:

@@ -20,6 +20,7 @@ from olgame.native import Record
 from olgame.numerics import least
 
 Observations = Annotated[NDArray[np.float32], Shape("float32", 2)]
+Parts = list[tuple[int, float, float]]
 BEGIN, DECODE, LEARN, OBSERVE = range(4)
 SLACK = 1e-6  # how far outside a Box an action may be rounded
 
@@ -58,9 +59,7 @@ class Lens(Record):
         self.scale = 1 / math.sqrt(game.horizon)
         self.low, self.high, self.whole = sheet.low, sheet.high, sheet.whole
         self.configure(sheet.options)
-        self.entry = (
-            native.Entry(serve, "the environment", self, Seat) if sheet.first is None else sheet.first.entry
-        )
+        self.entry = sheet.first.entry if sheet.first else native.Entry(serve, "the environment", self, Seat)
         sheet.first = sheet.first or self
 
     def configure(self, options: Options) -> None:
@@ -71,7 +70,7 @@ class Lens(Record):
         raise NotImplementedError
 
     @classmethod
-    def observation_parts(cls, game: Any) -> list[tuple[int, float, float]]:
+    def observation_parts(cls, game: Any) -> Parts:
         """The length, and the least and greatest value, of each part of the observation."""
         raise NotImplementedError
 
@@ -149,9 +148,15 @@ def serve(lens: Any, seat: Seat, operation: int) -> None:
         lens.begin()
 
 
-def gaps_and_time(game: Any) -> list[tuple[int, float, float]]:
+def gaps_and_time(game: Any) -> Parts:
     return [(game.n, 0.0, game.horizon * (1 / math.sqrt(game.horizon))), (1, 0.0, 1.0)]
 
 
 def unit_box(length: int, low: float = 0.0) -> Box:
     return Box(low, 1.0, (length,), np.float32)
+
+
+@native.function()
+def into_unit_range(out: Vector, values: Vector) -> None:
+    for i in range(len(out)):
+        out[i] = 0.0 if values[i] < 0 else 1.0 if values[i] > 1 else values[i]  # NaN stays

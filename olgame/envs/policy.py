@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from olgame.arrays import Vector
-from olgame.envs.arena import DEFAULT_MARGIN, checked_margin
+from olgame.attacks.minimax import DEFAULT_MARGIN
+from olgame.envs.arena import checked_margin
 from olgame.envs.lens import BEGIN, DECODE, LEARN, OBSERVE, Options
 from olgame.envs.lenses import LENSES
 from olgame.envs.sheet import Sheet

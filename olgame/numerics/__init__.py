@@ -6,4 +6,5 @@ but allocate their result; these do not.
 
 from olgame.numerics.integrals import *  # noqa: F403
 from olgame.numerics.potentials import *  # noqa: F403
+from olgame.numerics.products import *  # noqa: F403
 from olgame.numerics.vectors import *  # noqa: F403

@@ -1,4 +1,4 @@
-"""Sums, exponentials, projections and products of vectors."""
+"""Sums, exponentials and projections of vectors."""
 
 import math
 from typing import Any
@@ -17,8 +17,6 @@ _EXP2 = (
     0.009618129107606888, 0.0013333558146416936, 0.0001540353044173605, 1.525273382983612e-05,
     1.321544258792169e-06, 1.0178062445845774e-07, 7.072585949269223e-09, 4.4549605981865186e-10,
 )  # fmt: skip
-REBASE_EVERY = 128
-_FLOOR = 1e-220  # too small to change a weight that is played, and too large to underflow before a rebase
 
 
 @sweep(reduces=["sum"])
@@ -222,41 +220,3 @@ def pick(weights: Vector, quantile: float) -> int:
             if quantile < 0:
                 break
     return last
-
-
-@function()
-def new_products(prior: Vector) -> Matrix:
-    """Positive weights that are multiplied every round, and never overflow or vanish.
-
-    Row 0 is in proportion to the weights. Every so often its growth moves to exact logarithms (row 2), and
-    it starts again (row 1) with a largest entry of 1. That costs less than a logarithm a round.
-    """
-    products = np.empty((3, len(prior)))
-    for i in range(len(prior)):
-        products[0, i] = products[1, i] = max(prior[i], _FLOOR)
-        products[2, i] = math.log(prior[i] if prior[i] > 0 else 5e-324)
-    return products
-
-
-@sweep(writes=["out"])
-def _multiply(out: Vector, values: Vector, offset: float, slope: float) -> Any:
-    return out * (1 + slope * (values - offset))
-
-
-@function()
-def multiply(products: Matrix, values: Vector, offset: float, slope: float, t: int) -> None:
-    """Multiply the first weights by `1 + slope * (values - offset)`, each in [1/2, 2]. `t` counts calls."""
-    _multiply(products[0, : len(values)], values, offset, slope)
-    if t % REBASE_EVERY == REBASE_EVERY - 1:
-        top = greatest(log_products(products, products[2]))
-        for i in range(products.shape[1]):
-            products[2, i] -= top
-            products[0, i] = products[1, i] = math.exp(max(products[2, i], math.log(_FLOOR)))
-
-
-@function()
-def log_products(products: Matrix, out: Vector) -> Vector:
-    """The logarithms of the weights, up to a constant."""
-    for i in range(min(len(out), products.shape[1])):
-        out[i] = products[2, i] + math.log(products[0, i] / products[1, i])
-    return out
