@@ -5,9 +5,7 @@ from typing import Any
 import numpy as np
 
 from olgame import HedgeAdversary, Matrix, Vector, compiled, state
-from olgame.attacks.cover import first_weight, new_walk
-from olgame.attacks.minimax import SOLVED, is_solved
-from olgame.attacks.small_games import cost, outlook, values
+from olgame.solutions import SOLVED, cost, first_weight, is_solved, new_walk, outlook, values
 
 
 @compiled

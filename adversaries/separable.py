@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from olgame import LinearAdversary, Vector, compiled, state
-from olgame.attacks.geometry import MAX_MARGIN, ROOM, SHRINK, hug, keep_across, make_unit
 from olgame.numerics import assign, dot, mix, shift
+from olgame.solutions import MAX_MARGIN, ROOM, SHRINK, hug, keep_across, make_unit
 
 
 @compiled

@@ -14,6 +14,7 @@ from olgame import (
     Player,
     attacks,
 )
+from olgame.solutions import MAX_MARGIN
 
 
 class WorstCase(Adversary):
@@ -54,8 +55,7 @@ class WorstCase(Adversary):
     budget: float = 1.0
 
     def validate(self) -> None:
-        most = attacks.geometry.MAX_MARGIN
-        self.require(0 < self.margin <= most, f"margin must be above 0, and at most {most}")
+        self.require(0 < self.margin <= MAX_MARGIN, f"margin must be above 0, and at most {MAX_MARGIN}")
         attacks.checked_budget(self.budget)
 
     def for_game(self, game: Any) -> Player:

@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 
 from olgame import HedgeGame, HedgeLearner, Matrix, Vector, compiled, minimax_value, state
-from olgame.attacks.cover import first_weight, new_walk
-from olgame.attacks.minimax import SOLVED, is_solved
-from olgame.attacks.small_games import best_weights, corners, thin, values
 from olgame.numerics import add, argmin, fill, least, normalise
+from olgame.solutions import SOLVED, best_weights, corners, first_weight, is_solved, new_walk, thin, values
 
 
 @compiled
