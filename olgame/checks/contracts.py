@@ -89,15 +89,13 @@ def _repeatable(player: Player, pairing: Pairing) -> dict[str, str]:
         generators += [
             f"self.{k}" for k, v in own if isinstance(v, traces.GENERATORS) and v is not member.seat.rng
         ]
-    _moves(
-        pairing, 1, seed=1, record=False
-    )  # so that a count which survives cannot come round to where it began
+    # One round in between, so that a count which survives cannot come round to where it began.
+    _moves(pairing, 1, seed=1, record=False)
     differs = _first_difference(first, _moves(pairing, rounds, seed=0))
 
     failures = {}
-    again = (
-        f"the same seed gave other moves against {pairing.labels[2 if isinstance(player, Learner) else 1]}"
-    )
+    opponent = pairing.labels[2 if isinstance(player, Learner) else 1]
+    again = f"the same seed gave other moves against {opponent}"
     if generators:
         failures[RANDOMNESS] = (
             f"it draws from {', '.join(generators)}, which the match's seed does not control"

@@ -109,10 +109,11 @@ class Match:
         """Whether a bound that should always hold failed. The other kinds are judged over repeats."""
         goals = (self.regret, self.bound), (self.mixture_regret, self.mixture_bound)
         return self.bound_kind == "always" and any(
-            regret is not None and bound is not None
+            regret is not None
+            and bound is not None
             and regret > bound + rounding(self.summary.horizon, self.loss, regret)
             for regret, bound in goals
-        )  # fmt: skip
+        )
 
 
 def play(
@@ -164,12 +165,18 @@ def finish(table: Table, seed: int, repeat: int) -> Match:
     board = table.board
     summary = board.summary()
     match = Match(
-        table.game, board.learner.name, board.nature.name, seed, repeat, summary, table.is_compiled,
+        table.game,
+        board.learner.name,
+        board.nature.name,
+        seed,
+        repeat,
+        summary,
+        table.is_compiled,
         curve=board.curve[: board.marked].copy() if board.marked else np.zeros(0),
         curve_rounds=board.marks[: board.marked],
         learner_drew=board.learner_drew(),
         moves=board.moves() if board.recording else {},
-    )  # fmt: skip
+    )
     match.bound, match.bound_kind, match.mixture_regret, match.mixture_bound = theorems(table, summary)
     if match.bound is None and summary.margin is not None and summary.margin <= 0:
         if table.learner and overrides(type(table.learner.player), Learner, "bound"):

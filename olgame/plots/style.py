@@ -61,9 +61,15 @@ def legend(ax: Any, entries: Sequence[tuple[dict[str, Any], str]]) -> None:
     handles = [Line2D([], [], **style) for style, _ in entries]
     # The texts go in afterwards, since Matplotlib may drop one that starts with an underscore.
     box = ax.legend(
-        handles, ["-"] * len(handles), loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False,
-        fontsize="small", handlelength=2.8, borderaxespad=0,
-    )  # fmt: skip
+        handles,
+        ["-"] * len(handles),
+        loc="upper left",
+        bbox_to_anchor=(1.02, 1),
+        frameon=False,
+        fontsize="small",
+        handlelength=2.8,
+        borderaxespad=0,
+    )
     for text, (_, words) in zip(box.get_texts(), entries, strict=True):
         text.set(text=words, **TEXT)
 

@@ -80,13 +80,11 @@ def play_pairings(
     ids, notes = _resume(store, frames, seed) if store else ({}, {})
 
     def keep(job: Job, played: pl.DataFrame) -> None:
-        frames[job].append(
-            matches := rows.labelled(rows.completed(played, job.pairing), job.pairing.labels, seed)
-        )
+        matches = rows.labelled(rows.completed(played, job.pairing), job.pairing.labels, seed)
+        frames[job].append(matches)
         if store:
-            known = dict(
-                zip(IDS, ids[job], strict=True), place=places[job]
-            )  # `load` keeps the roster's order
+            # With the place, `load` keeps the roster's order.
+            known = dict(zip(IDS, ids[job], strict=True), place=places[job])
             stored = matches.hstack(rows.constants(known, len(matches)))
             store.add(stored, provenance.describe(job.pairing, ids[job]))
 
