@@ -18,7 +18,7 @@ class Outcome(NamedTuple):
 
 
 @pytest.fixture
-def olgame(capsys, monkeypatch, tmp_path):
+def olgame(capfd, monkeypatch, tmp_path):
     """Runs the command line in this process, from an empty folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
@@ -28,6 +28,6 @@ def olgame(capsys, monkeypatch, tmp_path):
         monkeypatch.setattr(sys, "argv", ["olgame", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
             main()
-        return Outcome(stop.value.code, *capsys.readouterr())
+        return Outcome(stop.value.code, *capfd.readouterr())
 
     return run
