@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from olgame.arrays import Vector
-from olgame.attacks.hedge import single_out
+from olgame.attacks.plans import single_out
 from olgame.games import Game
 from olgame.players import HedgeAdversary, compiled, state
 

@@ -1,6 +1,9 @@
 """Anneals a sequence by random edits, in compiled code."""
 
+import contextlib
 import math
+from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
@@ -26,17 +29,39 @@ class Annealer(Rehearsal):
     best_regret: float
     rng: Stream
     has_numbers: bool
+    distinct: int  # the actions that are edited; in a cycle, the others copy them
+    period: int  # of the sequence, or 0 if it need not repeat
     margin: float  # 0 outside the linear game
     axis: Vector  # the separator, of length 1
     fractional: bool
     heat: float
     cooling: float
 
-    def __init__(self, game: Game, learner: Learner, seed: int, repeats: int, margin: float | None) -> None:
-        super().__init__(game, learner, seed, repeats)
-        self.current, self.best = np.zeros((2, game.horizon, game.width + 1))
+    def __init__(
+        self,
+        game: Game,
+        learner: Learner,
+        seed: int,
+        repeats: int,
+        margin: float | None,
+        rounds: int | None = None,
+        distinct: int | None = None,
+    ) -> None:
+        super().__init__(game, learner, seed, repeats, rounds)
+        self.distinct = distinct or game.width
+        self.current, self.best = np.zeros((2, len(self.script.rows), game.width + 1))
         self.rng, self.axis = native.new_generator(), np.zeros(game.width)
         self.has_numbers, self.margin = game.kind in ("experts", "linear"), margin or 0.0
+
+    @contextlib.contextmanager
+    def at_work(self) -> Iterator[Self]:
+        """Names the player at fault in an error, and closes the table afterwards."""
+        try:
+            yield self
+        except Exception as error:
+            raise self.board.blame(error) from error.__cause__
+        finally:
+            self.table.close()
 
     # All that follows is compiled.
 
@@ -58,6 +83,9 @@ class Annealer(Rehearsal):
                 low, high = min(low, first), max(high, last)
             if self.margin > 0:
                 self.keep_margin(low, high)
+            if self.period > 0:
+                self.make_cycle(low)
+                low, high = 0, horizon
             regret = self.regret()
             if regret >= self.current_regret + self.heat * math.log(1 - self.rng.random()):
                 self.current_regret = regret
@@ -107,7 +135,7 @@ class Annealer(Rehearsal):
     def change(self, low: int, high: int, period: int) -> None:
         """Give one entry a new value, in every `period`th round."""
         rows, numbers = self.script.rows, self.script.numbers
-        i = self.below(rows.shape[1])
+        i = self.below(self.distinct)
         of_number = self.has_numbers and self.margin == 0 and self.below(4) == 0
         old = numbers[low] if of_number else rows[low, i]
         new = 1.0 if old < 0.5 else 0.0
@@ -123,14 +151,14 @@ class Annealer(Rehearsal):
 
     def swap_actions(self, low: int, high: int) -> None:
         rows = self.script.rows
-        i, j = self.below(rows.shape[1]), self.below(rows.shape[1])
+        i, j = self.below(self.distinct), self.below(self.distinct)
         for t in range(low, high):
             rows[t, i], rows[t, j] = rows[t, j], rows[t, i]
 
     def take_turns(self, low: int, high: int) -> None:
         """A few actions take turns to be the only one hit, or the only one spared. One may be left alone."""
         rows = self.script.rows
-        n = rows.shape[1]
+        n = self.distinct
         first, count, stay = self.below(n), 1 + self.below(n), self.size(high - low)
         its, favourite = float(self.below(2)), self.below(n) if self.below(3) == 0 else -1
         for t in range(low, high):
@@ -138,6 +166,16 @@ class Annealer(Rehearsal):
             for i in range(n):
                 if i != favourite:
                     rows[t, i] = its if i == chosen else 1 - its
+
+    def make_cycle(self, low: int) -> None:
+        """Fill the script with copies of the distinct actions, in one period from round `low` or before."""
+        rows, numbers, period = self.script.rows, self.script.numbers, self.period
+        low = min(low, len(rows) - period)
+        for t in range(len(rows)):
+            source = low + (t - low) % period
+            numbers[t] = numbers[source]
+            for i in range(rows.shape[1]):
+                rows[t, i] = rows[source, i % self.distinct]
 
     def turn_point(self, t: int) -> None:
         """Draw a new point of the least margin, with either label."""

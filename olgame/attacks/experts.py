@@ -11,23 +11,18 @@ from typing import Any
 import numpy as np
 
 from olgame.arrays import Vector
-from olgame.attacks.hedge import JUMPY, logit, single_out, stagger, time_to_switch, usual_rate
+from olgame.attacks.hedge import JUMPY, logit, time_to_switch, usual_rate
+from olgame.attacks.plans import HALVES, TACTICS, openings, planned, single_out, stagger, swings
 from olgame.games import ExpertsGame
 from olgame.numerics import argmin, total
 from olgame.players import ExpertsAdversary, compiled, state
 
-# Who gives the bad advice before the switch.
-HALVES = 0  # the even and the odd experts in turn
-LEADER = 1
-FOLLOWERS = 2
-
 
 @compiled
 class ExpertsPlan(ExpertsAdversary):
-    """The `culprits` give the bad advice until round `switch`, and from then on all but the leader do.
+    """Gives the `planned` advice.
 
-    Before the switch, if it `reacts`, it plays the opposite outcome to a learner that sides with the good
-    advice. If `opening` is not 0, the first round's advice goes from good towards bad in steps of that share.
+    Before the switch, if it `reacts`, it plays the opposite outcome to a learner that trusts the good advice.
     The defaults, without a switch, make the oscillating sequence.
     """
 
@@ -44,20 +39,12 @@ class ExpertsPlan(ExpertsAdversary):
         self.advice = np.zeros(self.game.n)
 
     def advise(self) -> Vector:
-        advice, good, bad = self.advice, self.good, self.bad
-        turn = self.t - (self.opening > 0)
-        if self.t >= self.switch or (turn >= 0 and self.culprits == FOLLOWERS):
-            return single_out(advice, argmin(self.totals), good, bad)
-        if turn < 0:
-            return stagger(advice, good, (bad - good) * self.opening)
-        if self.culprits == LEADER:
-            return single_out(advice, argmin(self.totals), bad, good)
-        for i in range(len(advice)):
-            advice[i] = good if (i + turn) & 1 else bad
-        return advice
+        return planned(
+            self.advice, self.totals, self.t, self.culprits, self.opening, self.switch, self.good, self.bad
+        )
 
     def respond(self, advice: Vector, prediction: float) -> float:
-        reacts = self.reacts and (self.opening > 0) <= self.t < self.switch
+        reacts = self.reacts and swings(self.t, self.opening, self.switch)
         return 1 - self.outcome if reacts and _trust(prediction, self.good, self.bad) > 0.5 else self.outcome
 
 
@@ -69,10 +56,8 @@ def experts_plans(game: ExpertsGame) -> Iterator[dict[str, Any]]:
         halvings = 0 if _is_straight(game, best, bad, outcome) else min(6, game.horizon.bit_length() // 2)
         for halving in range(halvings + 1):
             words = {"good": bad + (best - bad) / 2**halving, "bad": bad, "outcome": outcome}
-            tactics = [(HALVES, False), (LEADER, False)] + [(HALVES, True), (FOLLOWERS, True)] * (
-                halving == 0
-            )
-            for opening in dict.fromkeys([0.0, 1 / max(64, game.n), 1 / game.n] if halving < 2 else [0.0]):
+            tactics = [(culprits, reacts) for culprits, reacts in TACTICS if halving == 0 or not reacts]
+            for opening in openings(game.n) if halving < 2 else [0.0]:
                 for culprits, reacts in tactics:
                     yield words | {"culprits": culprits, "reacts": reacts, "opening": opening}
 

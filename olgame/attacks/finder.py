@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from olgame.attacks.bandit import BanditPlan, bandit_plans, faint_gap
+from olgame.attacks.cycles import cycles
 from olgame.attacks.experts import ExpertsPlan, blind_experts, experts_plans
 from olgame.attacks.hedge import BlindHedge, HedgePlan, hedge_plans
 from olgame.attacks.linear import Corners, LinearPlan, most_corners
@@ -57,8 +58,8 @@ def search(
     """The candidate that gives the learner the most regret: a lower bound on its worst case.
 
     The candidates are the `starts`, the game's own plans, the built-in adversaries as they play under `seed`,
-    and a polish of the best. `margin` is for the linear game. With `sample=True` the expected regret counts.
-    In the bandit game all are oblivious, so that the learner's theorem applies.
+    short cycles, and a polish of the best. `margin` is for the linear game. With `sample=True` the expected
+    regret counts. In the bandit game all are oblivious, so that the learner's theorem applies.
     """
     linear = isinstance(game, LinearGame)
     margin = margin if linear else None
@@ -75,6 +76,8 @@ def search(
         findings = [start._replace(regret=stage.regret(start.adversary)) for start in starts]
         findings += [*(_linear(stage, margin) if linear else _switching(stage, budget)), first]
         findings += _built_in(stage, margin, seed, max(finding.regret for finding in findings))
+        if game.kind in ("hedge", "experts"):
+            findings += _better_cycle(stage, _best_few(findings)[0], budget, seed)
         finalists = _best_few(findings)
         if finalists[0].regret < game.horizon:
             progress.total = progress.done + (polish_steps(stage, budget) + 1) * stage.rounds_a_trial
@@ -98,6 +101,16 @@ def _best_few(findings: list[Finding]) -> list[Finding]:
     for finding in findings:
         distinct.setdefault(round(finding.regret, 11), finding)
     return sorted(distinct.values(), key=lambda finding: -finding.regret)[:_POLISHED]
+
+
+def _better_cycle(stage: Stage, best: Finding, budget: float, seed: int) -> list[Finding]:
+    """The best cycle, if it beats `best`. A lesser one would take the polish from a better start."""
+    found = (
+        Finding(stage.regret(cycle), cycle, "a cycle on two actions")
+        for cycle in cycles(stage, best.adversary, budget, seed)
+    )
+    winner = max(found, key=lambda finding: finding.regret, default=best)
+    return [winner] if winner.regret > best.regret + 1e-9 * stage.game.horizon else []
 
 
 def _built_in(stage: Stage, margin: float | None, seed: int, to_beat: float) -> Iterator[Finding]:
@@ -136,21 +149,30 @@ def _finalists(stage: Stage, budget: float) -> int:
     return math.ceil(min(_FINALISTS, max(1, afforded)) * budget)
 
 
+def _probes(stage: Stage) -> set[int]:
+    """The switches by which plans are ranked. The Hedge game's plans are all alike at 0."""
+    horizon = stage.game.horizon
+    probes = [max(horizon - 2 * math.isqrt(horizon), 0), horizon // 2, horizon, 0]
+    return set(probes if stage.game.kind != "hedge" else probes[: 2 if stage.is_policy else 3])
+
+
 def _switching_trials(stage: Stage, budget: float) -> int:
     """About how many matches `_switching` plays."""
     game = stage.game
     plans, finalists = len(_plans(game)), _finalists(stage, budget)
     each = min(game.horizon + 1, 2 * _GRID + 3 * (game.horizon // _GRID).bit_length())
-    return 4 * plans * (plans > finalists) + each * min(plans, finalists)
+    return len(_probes(stage)) * plans * (plans > finalists) + each * min(plans, finalists)
 
 
 def _switching(stage: Stage, budget: float) -> Iterator[Finding]:
-    horizon, plans = stage.game.horizon, _plans(stage.game)
+    plans = _plans(stage.game)
     planner = {"experts": ExpertsPlan, "bandit": BanditPlan}.get(stage.game.kind, HedgePlan)
     with Replays(stage, planner()) as replays:
         if len(plans) > _finalists(stage, budget):
-            probes = {0, horizon // 2, max(horizon - 2 * math.isqrt(horizon), 0), horizon}
-            plans.sort(key=lambda plan: max(replays.regrets(plan, probes).values()), reverse=True)
+            distinct: dict[tuple[float, ...], dict[str, Any]] = {}
+            for plan in plans:  # those that score alike everywhere are one sequence to this learner
+                distinct.setdefault(tuple(replays.regrets(plan, _probes(stage)).values()), plan)
+            plans = [distinct[scores] for scores in sorted(distinct, key=max, reverse=True)]
         for plan in plans[: _finalists(stage, budget)]:
             regret, switch = _best_switch(replays, plan)
             settings: dict[str, Any] = plan | {"switch": switch}

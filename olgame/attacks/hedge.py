@@ -11,26 +11,28 @@ from typing import Any
 import numpy as np
 
 from olgame.arrays import Vector
+from olgame.attacks.plans import TACTICS, openings, planned, single_out, stagger, swings
 from olgame.native import function, sweep
 from olgame.native.lanes import where
-from olgame.numerics import argmax, argmin, assign, fill, greatest, least
+from olgame.numerics import argmax, argmin, assign, dot, greatest, least
 from olgame.players import HedgeAdversary, compiled, state
 
 _TIE = 1e-12
 _FLOOR = 1e-300  # stands for a weight of 0 under a logarithm
 JUMPY = 2.0  # above this rate, fractional gaps hurt a learner clearly more than whole ones
 
+# Culprits that only the weights show.
+BALANCED = -1  # half the weight
+HEAVIEST = -2
+
 
 @compiled
 class HedgePlan(HedgeAdversary):
-    """Hits the learner's weight until round `switch`, and from then on every action but the leader.
+    """Plays the `planned` losses. If it `reacts`, it flips those that would miss most of the weight."""
 
-    It hits half the weight if `balances`, and else the heaviest action. If `opening` is not 0, the first
-    round gives action i the loss `i * opening` instead, which breaks all ties.
-    """
-
+    culprits: int = BALANCED
+    reacts: bool = False
     opening: float = 0.0
-    balances: bool = True
     switch: int = 0
     losses: Vector = state()
 
@@ -38,20 +40,23 @@ class HedgePlan(HedgeAdversary):
         self.losses = np.zeros(self.game.n)
 
     def respond(self, weights: Vector) -> Vector:
-        if self.t >= self.switch:
-            return single_out(self.losses, argmin(self.totals), 0.0, 1.0)
-        if self.t == 0 and self.opening > 0:
-            return stagger(self.losses, 0.0, self.opening)
-        if self.balances:
-            return _balance(self.losses, weights, argmin(self.totals))
-        return single_out(self.losses, argmax(weights), 1.0, 0.0)
+        losses, swinging = self.losses, swings(self.t, self.opening, self.switch)
+        if swinging and self.culprits == BALANCED:
+            return _balance(losses, weights, argmin(self.totals))
+        if swinging and self.culprits == HEAVIEST:
+            return single_out(losses, argmax(weights), 1.0, 0.0)
+        planned(losses, self.totals, self.t, self.culprits, self.opening, self.switch, 0.0, 1.0)
+        if swinging and self.reacts and dot(losses, weights) < 0.5 - _TIE:
+            for i in range(len(losses)):
+                losses[i] = 1 - losses[i]
+        return losses
 
 
 def hedge_plans(n: int) -> Iterator[dict[str, Any]]:
     """The settings of `HedgePlan` that are worth a search for the switch."""
-    for opening in dict.fromkeys([0.0, 1 / max(64, n), 1 / n]):
-        for balances in (True, False):
-            yield {"opening": opening, "balances": balances}
+    for opening in openings(n):
+        for culprits, reacts in (BALANCED, False), (HEAVIEST, False), *TACTICS:
+            yield {"culprits": culprits, "reacts": reacts, "opening": opening}
 
 
 @compiled
@@ -97,20 +102,6 @@ def time_to_switch(odds: float, rate: float, left: int, gain: float) -> bool:
     `odds` is the logit of the leader's weight, which each round of that run raises by `rate`.
     """
     return gain <= 0 or odds + rate * (left - 1.5) <= math.log(max(2 / gain - 1, _FLOOR))
-
-
-@function()
-def single_out(out: Vector, index: int, its: float, others: float) -> Vector:
-    fill(out, others)
-    out[index] = its
-    return out
-
-
-@function()
-def stagger(out: Vector, first: float, step: float) -> Vector:
-    for i in range(len(out)):
-        out[i] = first + i * step
-    return out
 
 
 @sweep(reduces=["sum", "min", "max"])

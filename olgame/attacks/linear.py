@@ -6,7 +6,7 @@ import numpy as np
 
 from olgame.arrays import Vector
 from olgame.attacks.geometry import ROOM, SHRINK, hug, keep_across, make_unit
-from olgame.attacks.hedge import single_out
+from olgame.attacks.plans import single_out
 from olgame.numerics import assign, dot, mix
 from olgame.players import LinearAdversary, compiled, state
 

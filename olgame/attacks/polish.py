@@ -50,7 +50,7 @@ def polish(
     heat = 0.3 * min(1.0, steps / (50 * game.horizon * game.width)) ** 2
     chunk = max(1, int(_most_steps(stage) / _SLICES))
     best, unpolished = None, -np.inf
-    try:
+    with annealer.at_work():
         for run in range(_RUNS):
             if best is None or run < _RUNS // 2:
                 origin = run // 2 % len(starts)
@@ -72,10 +72,6 @@ def polish(
                 stage.advance(count * stage.rounds_a_trial)
             if best is None or annealer.best_regret > best.regret:
                 best = _Draft(annealer.best_regret, annealer.best.copy(), separator, origin)
-    except Exception as error:
-        raise annealer.board.blame(error) from error.__cause__
-    finally:
-        annealer.table.close()
     if best is None or not _beats(best.regret, unpolished, game.horizon):
         return None
     return replay_of(game, best.table[:, :-1], best.table[:, -1], best.separator), best.origin

@@ -42,10 +42,14 @@ class Rehearsal(Record):
     play_at: Pointer
     best_loss_at: Pointer
 
-    def __init__(self, game: Game, learner: Learner, seed: int, repeats: int = 1) -> None:
+    def __init__(
+        self, game: Game, learner: Learner, seed: int, repeats: int = 1, rounds: int | None = None
+    ) -> None:
+        """With `rounds`, the script is only the beginning of the game."""
+        rounds = rounds or game.horizon
         self.table = Table(game, learner, None)
         super().__init__(board=self.table.board, seed=seed, repeats=repeats)
-        self.script = Script(rows=np.zeros((game.horizon, game.width)), numbers=np.zeros(game.horizon))
+        self.script = Script(rows=np.zeros((rounds, game.width)), numbers=np.zeros(rounds))
         self.script.row_comes_at = MOVE if game.kind == "experts" else REPLY
         seat: Any = self.board.nature
         seat.name, seat.player = "the search", self.script

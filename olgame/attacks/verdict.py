@@ -5,8 +5,9 @@ import numbers
 import statistics
 from typing import Any
 
-from olgame.attacks import exact, geometry
+from olgame.attacks import exact
 from olgame.attacks.finder import Finding, search
+from olgame.attacks.minimax import checked_margin
 from olgame.attacks.promises import promise
 from olgame.attacks.replays import Replays, Stage, is_unseeded, mean_game
 from olgame.attacks.result import Attack
@@ -22,7 +23,6 @@ from olgame.players.occupant import cast_for
 from olgame.players.table import checked_seed
 from olgame.progress import Progress
 
-DEFAULT_MARGIN = 0.1
 MAX_BUDGET = 10**6
 FRESH_SEEDS = 100
 
@@ -42,7 +42,7 @@ def attack(
     """
     learner, seed = as_player(learner, Learner), checked_seed("seed", seed)
     cast_for(game, learner, Learner)
-    budget, margin = checked_budget(budget), _checked_margin(game, margin)
+    budget, margin = checked_budget(budget), checked_margin(game, margin)
     with Progress(f"Attacking {learner.label}", 1):
         found, solved = _worst(mean_game(game), learner, margin, budget, seed)
         unseeded = is_unseeded(mean_game(game), learner, found.adversary)
@@ -102,16 +102,6 @@ def checked_budget(budget: Any) -> float:
             f"budget is a multiple of the default effort, above 0 and at most {MAX_BUDGET:,}, not {budget!r}"
         )
     return 1.0 if budget is None else float(budget)
-
-
-def _checked_margin(game: Game, margin: Any) -> float | None:
-    if not isinstance(game, LinearGame):
-        if margin is not None:
-            raise BadInput(f"margin belongs to the linear game, not to {game!r}")
-        return None
-    if margin is not None and not (isinstance(margin, numbers.Real) and 0 < margin <= geometry.MAX_MARGIN):  # type: ignore[operator]
-        raise BadInput(f"margin must be above 0, and at most {geometry.MAX_MARGIN}, not {margin!r}")
-    return DEFAULT_MARGIN if margin is None else float(margin)
 
 
 def _replayed(
