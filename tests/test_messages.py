@@ -181,13 +181,13 @@ def test_a_notebook_shows_a_few_lines():
     assert str(caught.value) in shown
 
 
-def test_the_log_names_each_thing_once(capsys, monkeypatch):
+def test_the_log_names_each_thing_once(capfd, monkeypatch):
     monkeypatch.setattr(Progress, "compiling_is_logged", True)
     monkeypatch.setattr(Progress, "_logged", set())
     for name in ["the rules", "EWA"] * 2:
         with Progress("", 1)._compiling(name):
             pass
-    assert len(capsys.readouterr().err.splitlines()) == 2
+    assert len(capfd.readouterr().err.splitlines()) == 2
     game = og.ExpertsGame(2, 5)
     assert Occupant(game, cast_for(game, Oscillating(), og.Adversary), "").seat.entry.name == native.HELPERS
 
