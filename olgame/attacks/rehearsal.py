@@ -1,6 +1,6 @@
 """Replays a sequence that compiled code can edit, with no return to Python for a compiled learner."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,11 +9,9 @@ from olgame.arrays import Matrix, Vector
 from olgame.games import Game
 from olgame.games.board import Board
 from olgame.games.seat import MOVE, REPLY, Clock, Seat
-from olgame.native import Record, exported, kinds
+from olgame.native import Pointer, Record, exported
 from olgame.players import Learner
 from olgame.players.table import Table
-
-Pointer = Annotated[native.MethodPointer, kinds.Address()]
 
 
 class Script(Clock):
@@ -54,8 +52,7 @@ class Rehearsal(Record):
         seat: Any = self.board.nature
         seat.name, seat.player = "the search", self.script
         seat.entry = native.Entry(_recite, "the search", self.script, Seat)
-        for name in "start", "play", "best_loss":
-            setattr(self, f"{name}_at", native.MethodPointer(type(self.board), name))
+        native.point_at(self, type(self.board), "start", "play", "best_loss")
 
     @exported(nogil=True)
     def regret(self) -> float:
