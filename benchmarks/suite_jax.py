@@ -17,7 +17,7 @@ ADVERSARIES = {Greedy: rival_jax.greedy, Uniform: rival_jax.uniform}
 
 def times(learner, adversary, n, matches):
     """Seconds a round, for olgame and for JAX."""
-    game = og.HedgeGame(n, 200_000_000 // max(matches, 16) // (n + 50))
+    game = og.HedgeGame(n, 10_000_000 // (n + 50))
     rival = rival_jax.batched if matches > 1 else rival_jax.single
 
     def rates(game):
@@ -33,7 +33,7 @@ def times(learner, adversary, n, matches):
     if adversary is Greedy and n == 10:
         np.testing.assert_allclose(ours(game.with_horizon(95)), theirs(game.with_horizon(95))(), rtol=1e-6)
     # JAX's rounds cost the same in a shorter match, where it is still too long for the call to count.
-    short = game.with_horizon(game.horizon // 8)
+    short = game.with_horizon(game.horizon // (32 if matches > 1 else 8))
     rivals = [theirs(short), *([theirs(short, "rbg")] if adversary is Uniform else [])]  # the faster counts
     mine, *others = race(lambda: ours(game), *rivals, tries=2)
     return mine / game.horizon / matches, min(others) / short.horizon / matches

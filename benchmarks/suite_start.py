@@ -6,7 +6,8 @@ from pathlib import Path
 
 from timing import cost, race
 
-# Each script plays one match, then prints how long each of two new pairs takes, compiling included.
+# Each script prints how long its first and its second new pair take, compiling included. The first includes
+# the compiler's own start, on both sides. olgame's rules and EWA are in the cache, as after any earlier run.
 OURS = """
 import random, time
 import numpy as np
@@ -30,13 +31,12 @@ og.play(og.HedgeGame(10, 100), EWA(), Greedy())
 print(seconds(random.random()), seconds(random.random()))
 """
 JAX = """
-from rival_jax import batched, dprod, ewa, greedy
+from rival_jax import batched, ewa, greedy
 from timing import seconds
 
 def pair(learner, horizon):
     return seconds(batched(learner, greedy, 10, horizon, [0.1] * 64, "threefry2x32"))
 
-pair(dprod, 100)
 print(pair(ewa, 100), pair(ewa, 101))
 """
 

@@ -125,3 +125,30 @@ def test_other_numba_code_is_left_alone():
 
     assert np.array_equal(theirs(np.random.default_rng(0))[0], np.random.default_rng(0).random(3))
     assert "atomicrmw" in theirs.inspect_llvm(theirs.signatures[0])
+
+
+def test_cached_code_runs_without_numbas_compiler_loaded(tmp_path):
+    """Linear algebra, hashing, printing and NumPy's own generator all reach outside the cached code."""
+    (tmp_path / "script.py").write_text(
+        """
+import sys
+import numpy as np
+import olgame as og
+
+@og.compiled
+def outside(values):
+    print(len({hash("a"), 2}), np.random.random() < 1)
+    return np.linalg.norm(values) + values @ values
+
+print(og.numerics.total(np.ones(3)), "numba.np.linalg" in sys.modules)
+print(outside(np.array([3.0, 4.0])))
+"""
+    )
+    environment = os.environ | {"OLGAME_CACHE_DIR": str(tmp_path / "cache")}
+    printed = [
+        subprocess.run(
+            [sys.executable, "script.py"], cwd=tmp_path, env=environment, capture_output=True, text=True
+        ).stdout
+        for _ in range(2)
+    ]
+    assert printed == [f"3.0 {compiled}\n2 True\n30.0\n" for compiled in (True, False)]

@@ -31,6 +31,7 @@ class Table:
     """The decimal marks that the file's first lines prove."""
     commas_separate: bool = False
     notes: list[str] = field(default_factory=list)
+    _numbers: dict[str, Vector] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def columns(self) -> list[str]:
@@ -72,6 +73,11 @@ class Table:
 
     def numbers(self, name: str) -> Vector:
         """The column as numbers, with NaN where it is empty."""
+        if name not in self._numbers:
+            self._numbers[name] = self._convert(name)
+        return self._numbers[name]
+
+    def _convert(self, name: str) -> Vector:
         import polars as pl
 
         column = self.frame[name]

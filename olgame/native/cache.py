@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import llvmlite
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 import platformdirs
@@ -20,6 +21,7 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult, compile_result
 from numba.core.environment import Environment
 from numba.core.itanium_mangler import mangle
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from olgame.native.libraries import InnerLibrary
@@ -51,11 +53,14 @@ class DiskCache(NullCache):
         return folder() / f"{hashlib.sha256(identity.encode()).hexdigest()[:40]}.code"
 
     def _pack(self, result: Any, name: str) -> Any:
-        return result._reduce()
+        return result.library.needs(), *result._reduce()
 
     def _unpack(self, context: Any, *parts: Any) -> Any:
-        context.refresh()
-        return CompileResult._rebuild(context, *parts)
+        needs, *result = parts
+        rtsys.initialize(context)
+        if not all(map(llvm.address_of_symbol, needs)):
+            context.refresh()  # it takes a third of a second, and most code needs nothing from it
+        return CompileResult._rebuild(context, *result)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:

@@ -93,6 +93,11 @@ class OuterLibrary(_Library):
         super().__init__(codegen, name)
         self._exported: set[str] = set()
 
+    def needs(self) -> list[str]:
+        """The symbols that the process must supply."""
+        values = [*self._final_module.functions, *self._final_module.global_variables]
+        return [value.name for value in values if value.is_declaration and not value.name.startswith("llvm.")]
+
     def add_ir_module(self, module: Any) -> None:
         self._exported.update(f.name for f in module.functions if not f.is_declaration)
         super().add_ir_module(module)

@@ -95,7 +95,7 @@ def _ignore(rounds: int) -> None:
     pass
 
 
-def _become_worker(parent: int) -> None:
+def _become_worker(parent: int, timed: bool) -> None:
     def follow_parent() -> None:  # a parent that is killed cannot stop its workers
         while os.getppid() == parent:
             time.sleep(0.2)
@@ -104,7 +104,8 @@ def _become_worker(parent: int) -> None:
     Progress.hidden = True
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
     threading.Thread(target=follow_parent, daemon=True).start()
-    native.warm_up()
+    if timed:  # or the first match that compiles would be charged for it
+        native.warm_up()
 
 
 class _Process:
@@ -118,7 +119,8 @@ class _Process:
     def play(self, task: tuple[Any, ...], limit: float | None, stopping: threading.Event) -> Batch:
         from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-        self.pool = self.pool or ProcessPoolExecutor(1, initializer=_become_worker, initargs=(os.getpid(),))
+        duties = os.getpid(), limit is not None
+        self.pool = self.pool or ProcessPoolExecutor(1, initializer=_become_worker, initargs=duties)
         self.beat[:] = math.nan, math.inf
         future = self.pool.submit(play_parcel, *task, self.pulse)
         while not wait([future], _POLL).done:
