@@ -14,6 +14,8 @@ from olgame.agents import EWA
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 LOAD = "date,a,b,y\n2024-01-01,10,30,15\n2024-01-02,20,40,25\n2024-01-03,30,10,30\n"
 
+pytestmark = pytest.mark.usefixtures("olgame")  # for its empty folder
+
 
 def ranked(olgame, *arguments):
     done = olgame("replay", *arguments, "--json")
