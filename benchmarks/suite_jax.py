@@ -1,10 +1,11 @@
 """Against hand-written JAX, over 64 different matches at once, and one match at a time."""
 
+import itertools
 import math
 
 import numpy as np
 import rival_jax
-from timing import Ratio, duration, mean_of, race
+from timing import mean_of, race, speed_up
 
 import olgame as og
 from olgame.adversaries import Greedy, Uniform
@@ -39,18 +40,19 @@ def times(learner, adversary, n, matches):
     return mine / game.horizon / matches, min(others) / short.horizon / matches
 
 
+def cell(learner, adversary, n, matches, rival):
+    mine, theirs = times(learner, adversary, n, matches)
+    return speed_up(f"{learner.__name__} against {adversary.__name__}, n = {n}: {rival}", mine, theirs)
+
+
 def ratios():
-    for matches, name, counted_sizes in (64, "batched JAX", SIZES[1:]), (1, "JAX, one match", SIZES):
-        counted = []
-        for learner in LEARNERS:
-            for adversary in ADVERSARIES:
-                for n in SIZES:
-                    mine, theirs = times(learner, adversary, n, matches)
-                    work = f"{learner.__name__} against {adversary.__name__}, n = {n}: {name}"
-                    yield (
-                        ratio := Ratio(
-                            work, theirs / mine, detail=f"{duration(mine)} against {duration(theirs)}"
-                        )
-                    )
-                    counted += [ratio] * (n in counted_sizes)
-        yield mean_of(f"**{name}: geometric mean over n = {', '.join(map(str, counted_sizes))}**", counted, 2)
+    for matches, rival, sizes in (64, "batched JAX", SIZES[1:]), (1, "JAX, one match", SIZES):
+        cells = {}
+        for learner, adversary, n in itertools.product(LEARNERS, ADVERSARIES, SIZES):
+            cells[learner, adversary, n] = cell(learner, adversary, n, matches, rival)
+            yield cells[learner, adversary, n]
+        work = f"geometric mean over n = {', '.join(map(str, sizes))}, against {rival}"
+        counted = {key: ratio for key, ratio in cells.items() if key[2] in sizes}
+        yield mean_of(f"**Three learners, {work}**", counted.values(), 2)
+        if matches > 1:
+            yield mean_of(f"**EWA alone, {work}**", [r for key, r in counted.items() if key[0] is EWA], 1.5)
