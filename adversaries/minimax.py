@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from olgame import HedgeAdversary, Matrix, Vector, compiled, state
-from olgame.solutions import SOLVED, cost, first_weight, is_solved, new_walk, outlook, values
+from olgame.solutions import cost, first_weight, needs_table, new_walk, outlook, values
 
 
 @compiled
@@ -31,10 +31,8 @@ class Minimax(HedgeAdversary):
     losses: Vector = state()
 
     def for_game(self, game: Any) -> HedgeAdversary:
-        self.require(is_solved(game.n, game.horizon), f"{game!r} is too large to solve; it plays {SOLVED}")
-        if game.n <= 2:
+        if not needs_table(self, game, Minimax):
             return self
-        self.require(type(self) is Minimax, "a subclass plays only n <= 2")  # its methods would be skipped
         return _Tabulated(values(game.n, game.horizon))
 
     def reset(self) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from olgame import HedgeGame, HedgeLearner, Matrix, Vector, compiled, minimax_value, state
 from olgame.numerics import add, argmin, fill, least, normalise
-from olgame.solutions import SOLVED, best_weights, corners, first_weight, is_solved, new_walk, thin, values
+from olgame.solutions import best_weights, corners, first_weight, needs_table, new_walk, thin, values
 
 
 @compiled
@@ -32,10 +32,8 @@ class Minimax(HedgeLearner):
     weights: Vector = state()
 
     def for_game(self, game: Any) -> HedgeLearner:
-        self.require(is_solved(game.n, game.horizon), f"{game!r} is too large to solve; it plays {SOLVED}")
-        if game.n <= 2:
+        if not needs_table(self, game, Minimax):
             return self
-        self.require(type(self) is Minimax, "a subclass plays only n <= 2")  # its methods would be skipped
         return _Tabulated(values(game.n, game.horizon), corners(game.n))
 
     def reset(self) -> None:

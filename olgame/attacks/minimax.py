@@ -12,6 +12,7 @@ from olgame.attacks import cover, geometry, small_games
 from olgame.errors import BadInput
 from olgame.games import BanditGame, ExpertsGame, Game, HedgeGame, LinearGame
 from olgame.games.losses import Absolute
+from olgame.players import Player
 
 DEFAULT_MARGIN = 0.1
 SOLVED = "n <= 2 at any horizon, " + " and ".join(
@@ -65,6 +66,14 @@ def checked_margin(game: Game, margin: Any) -> float | None:
     if margin is not None and not (isinstance(margin, numbers.Real) and 0 < margin <= geometry.MAX_MARGIN):  # type: ignore[operator]
         raise BadInput(f"margin must be above 0, and at most {geometry.MAX_MARGIN}, not {margin!r}")
     return DEFAULT_MARGIN if margin is None else float(margin)
+
+
+def needs_table(player: Player, game: Any, cls: type[Player]) -> bool:
+    """Whether a minimax player of class `cls` hands this game to a table. Refuses one that it cannot play."""
+    player.require(is_solved(game.n, game.horizon), f"{game!r} is too large to solve; it plays {SOLVED}")
+    # The table plays in its place, which would skip a subclass's methods.
+    player.require(game.n <= 2 or type(player) is cls, "a subclass plays only n <= 2")
+    return game.n > 2
 
 
 def is_solved(n: int, horizon: int) -> bool:
