@@ -19,15 +19,15 @@ from olgame.native.sweeps import sweep
 _VECTOR = types.float64[::1]
 
 
+def _numbas_zeros(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return context.compile_internal(builder, lambda shape: np.zeros(shape), signature, values)
+
+
 @intrinsic
 def _zeros(typing_context: Any, shape: Any) -> Any:
     if not isinstance(shape, types.Integer):
         numbas = typing_context.resolve_value_type(np.zeros).get_call_type(typing_context, (shape,), {})
-        return numbas.return_type(
-            shape
-        ), lambda context, builder, signature, values: context.compile_internal(
-            builder, lambda shape: np.zeros(shape), signature, values
-        )
+        return numbas.return_type(shape), _numbas_zeros
 
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         [length] = values
