@@ -14,9 +14,8 @@ from numba.core.registry import cpu_target
 from numba.extending import overload
 
 from olgame.native.compiler import REWRITES, inlined, inner
-from olgame.native.diagnostics import refusal
 from olgame.native.digest import is_library
-from olgame.native.structs import Struct, above, store
+from olgame.native.structs import store
 
 
 def _flat(array: Any) -> Any:
@@ -106,36 +105,6 @@ def expression(statement: Any, op: str) -> Any:
     return value if isinstance(value, ir.Expr) and value.op == op else None
 
 
-def _is_super(state: Any, variable: Any) -> bool:
-    made = guard(get_definition, state.func_ir, variable)
-    return isinstance(made, ir.Expr) and made.op == "call" and known(state.func_ir, made.func) is super
-
-
-@rewrite
-def _super_methods(state: Any, block: Any, statement: Any) -> list[Any] | None:
-    """`super().name` becomes `self.name`, looked up above the class that defines this method."""
-    attribute = expression(statement, "getattr")
-    if attribute and _is_super(state, attribute.value):
-        function = state.func_id.func
-        this = state.args[0] if state.args else None
-        owners = this.owner.__mro__ if isinstance(this, Struct) else ()
-        depths = [depth for depth, cls in enumerate(owners) if function in vars(cls).values()]
-        if not depths:
-            raise refusal("super() works only directly inside a method.", statement.loc)
-        self = block.scope.get_exact(state.func_ir.arg_names[0])
-        statement.value = ir.Expr.getattr(self, above(depths[0], attribute.attr), statement.loc)
-    return None
-
-
-@rewrite
-def _super_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
-    if isinstance(statement, ir.Assign):
-        unused = _is_super(state, statement.target) or known(state.func_ir, statement.target) is super
-        if unused:
-            return [ir.Assign(ir.Const(None, statement.loc), statement.target, statement.loc)]
-    return None
-
-
 @rewrite
 def _helper_functions(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """A plain function that compiled code calls is compiled with it."""
@@ -173,32 +142,6 @@ def _numpy_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
         if isinstance(source, ir.Arg) or getattr(source, "op", None) == "getattr":
             made.func = named(_array)
     return [*added, statement]
-
-
-@rewrite
-def _class_constants(state: Any, block: Any, statement: Any) -> list[Any] | None:
-    """`Base.LIMIT` becomes its value."""
-    attribute = expression(statement, "getattr")
-    if attribute and _is_own_class(state, known(state.func_ir, attribute.value)):
-        value = known(state.func_ir, statement.target)
-        if not isinstance(value, int | float | str | tuple | np.ndarray | np.generic):
-            raise refusal(f"{attribute.attr} is no constant or method of the class.", statement.loc)
-        return [ir.Assign(ir.Global(attribute.attr, value, statement.loc), statement.target, statement.loc)]
-    return None
-
-
-def _is_own_class(state: Any, value: Any) -> bool:
-    this = state.args[0] if state.args else None
-    return isinstance(this, Struct) and not this.trusted and any(value is c for c in this.owner.__mro__)
-
-
-@rewrite
-def _classes(state: Any, block: Any, statement: Any) -> list[Any] | None:
-    """Drop the `Base` of `Base.method(self)`, which the edits above left unused and Numba cannot type."""
-    if isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Global | ir.FreeVar):
-        if _is_own_class(state, statement.value.value):
-            return [ir.Assign(ir.Const(None, statement.loc), statement.target, statement.loc)]
-    return None
 
 
 @rewrite

@@ -3,14 +3,13 @@
 import copy
 import dataclasses
 import functools
-import inspect
 import numbers
 from collections.abc import Callable
 from typing import Any, Literal
 
 from olgame.errors import BadInput
 from olgame.games.seat import Seat
-from olgame.players.parameters import hint_of, resolve
+from olgame.players.parameters import annotations_of, hint_of, resolve
 from olgame.players.signatures import explaining
 
 UNSET: Any = dataclasses.MISSING
@@ -70,7 +69,7 @@ class FromSeat:
 def declare_fields(cls: Any) -> None:
     """Make the class a dataclass, forgiving what `dataclass` would refuse or silently ignore."""
     # Resolved now: a worker process that is sent the class does not have its module's names.
-    annotations = {name: resolve(cls, hint) for name, hint in inspect.get_annotations(cls).items()}
+    annotations = {name: resolve(cls, hint) for name, hint in annotations_of(cls).items()}
     inherited = {field.name: field for field in dataclasses.fields(cls)}
     for name, value in list(vars(cls).items()):
         if name not in annotations and name in inherited:  # a new default

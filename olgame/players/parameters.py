@@ -32,10 +32,24 @@ class Hint(NamedTuple):
     shape: Shape | None = None
 
 
+def annotations_of(cls: type) -> dict[str, Any]:
+    """The class's own annotations. One that names something not yet defined is given as text."""
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        try:
+            return annotationlib.get_annotations(cls)
+        except NameError:
+            hints = annotationlib.get_annotations(cls, format=annotationlib.Format.FORWARDREF)
+            texts = annotationlib.get_annotations(cls, format=annotationlib.Format.STRING)
+            return {name: texts[name] if "ForwardRef" in repr(hint) else hint for name, hint in hints.items()}
+    return inspect.get_annotations(cls)
+
+
 @cached
 def hint_of(cls: type, name: str) -> Hint:
-    owner = next(base for base in cls.__mro__ if name in inspect.get_annotations(base))
-    hint = resolve(owner, inspect.get_annotations(owner)[name])
+    owner = next(base for base in cls.__mro__ if name in annotations_of(base))
+    hint = resolve(owner, annotations_of(owner)[name])
     return Hint(Any) if isinstance(hint, str) else _reduce(hint)
 
 

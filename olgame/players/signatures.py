@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from olgame.errors import BadArguments, BadInput
-from olgame.players.parameters import cached
+from olgame.players.parameters import annotations_of, cached
 
 _HOOKS = (
     *("validate", "for_game", "for_seat", "reset"),
@@ -23,7 +23,7 @@ def check_arguments(cls: type, arguments: Sequence[Any], keywords: dict[str, Any
         message = f"{cls.__name__}: {error}; it takes {', '.join(signature.parameters) or 'nothing'}"
         for name in keywords:
             value = getattr(cls, name, None)
-            annotated = any(name in inspect.get_annotations(base) for base in cls.__mro__)
+            annotated = any(name in annotations_of(base) for base in cls.__mro__)
             if isinstance(value, int | float | str | tuple | list) and not annotated:
                 line = f"{name}: {type(value).__name__} = {value!r}"
                 message += f". To make {name} a parameter, annotate it: `{line}`"
@@ -65,6 +65,6 @@ def check_hooks(cls: type, names: tuple[str, ...] = _HOOKS) -> None:
             if name in vars(role):
                 arguments = list(inspect.signature(vars(role)[name]).parameters)
                 needed = f"{cls.__name__}.{name} must be a method {name}({', '.join(arguments)})"
-                if any(name in inspect.get_annotations(base) for base in cls.__mro__):
+                if any(name in annotations_of(base) for base in cls.__mro__):
                     raise BadInput(f"{needed}, not a field; give the field another name")
                 check_method(cls, name, arguments[1:], needed)
