@@ -22,6 +22,7 @@ from olgame import (
     compiled,
 )
 from olgame.data import as_numbers, check_same_index, read_table
+from olgame.games.fouls import ROUNDING
 
 # For each game: the table with a row for each round, and the column that goes with it.
 _DATA = {"hedge": ("losses",), "experts": ("advice", "outcomes"), "linear": ("points", "labels")}
@@ -160,6 +161,7 @@ def _signs(labels: Any) -> Any:
     """The labels as -1 and +1. A NaN among numbers stays, for the rules to refuse in its round."""
     try:
         values = np.asarray(labels, dtype=float)  # text too, since "+1" sorts before "-1"
+        values = np.where(abs(abs(values) - 1) <= ROUNDING, np.sign(values), values)
         known = np.isfinite(values)
     except (TypeError, ValueError):
         values = np.asarray(labels, dtype=object)

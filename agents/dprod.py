@@ -7,7 +7,8 @@ import numpy as np
 
 from olgame import Vector, compiled, state
 from olgame.agents.prod import Prod
-from olgame.numerics import assign, dot, fill, log_products, masked, mix, normalise, softmin, total
+from olgame.games.summary import is_distribution
+from olgame.numerics import assign, dot, excess, fill, log_products, masked, mix, normalise, softmin, total
 
 
 @compiled
@@ -47,9 +48,8 @@ class DProd(Prod):
     def validate(self) -> None:
         super().validate()
         if self.mixture is not None:
-            row = self.mixture.ndim == 1 and ((self.mixture >= 0) & (self.mixture <= 1 + 1e-6)).all()
             self.require(
-                row and abs(self.mixture.sum() - 1) <= 1e-6,
+                is_distribution(self.mixture),
                 "mixture must be a row of non-negative weights that sum to 1",
             )
 
@@ -67,7 +67,7 @@ class DProd(Prod):
         super().reset()
         self.goal = np.zeros(self.game.n)
         if self.mixture is not None:
-            assign(self.goal, self.mixture)
+            excess(self.goal, assign(self.goal, self.mixture), 0.0)  # rounding may have left a weight below 0
         normalise(self.goal)
 
     def spread(self, shares: Vector) -> Vector:

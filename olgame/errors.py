@@ -27,7 +27,7 @@ class IllegalMove(OlgameError, ValueError):
 
 
 class NotPlaying(OlgameError, RuntimeError):
-    """A step in an environment whose match has ended, or has not begun."""
+    """A move in an environment, or in your own loop, when the match has ended or has not begun."""
 
 
 class CompileError(OlgameError, TypeError):

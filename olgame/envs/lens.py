@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from olgame import native
 from olgame.arrays import Indices, Matrix, Shape, Vector
 from olgame.games import Game
+from olgame.games.fouls import ROUNDING
 from olgame.games.seat import Facts, Seat, zeros
 from olgame.native import Record
 from olgame.numerics import least
@@ -22,7 +23,6 @@ from olgame.numerics import least
 Observations = Annotated[NDArray[np.float32], Shape("float32", 2)]
 Parts = list[tuple[int, float, float]]
 BEGIN, DECODE, LEARN, OBSERVE = range(4)
-SLACK = 1e-6  # how far outside a Box an action may be rounded
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Lens(Record):
 
     @classmethod
     def legal_range(cls, space: Any) -> tuple[float, float]:
-        return (0.0, float(space.n - 1)) if isinstance(space, Discrete) else (-SLACK, 1 + SLACK)
+        return (0.0, float(space.n - 1)) if isinstance(space, Discrete) else (-ROUNDING, 1 + ROUNDING)
 
     # All that follows is compiled.
 

@@ -58,6 +58,15 @@ class ExpertsBoard(Board):
     def seats(self) -> list[Seat]:
         return [self.scorer, *super().seats()]
 
+    def settle_on(self, losses: Any) -> None:
+        """End a round of the caller's own loop on the experts' losses. What the learner paid is unknown."""
+        self.turn = 0  # the losses take the place of the advice
+        self.nature.deliver(losses)
+        self.nature.check_move(fouls.LOSS, 0.0, 1.0)
+        self.loss = math.nan
+        self.charge(assign(self.learner.shown, self.nature.move))
+        self.end_round()
+
     def set_up(self) -> None:
         self.ever_absent = False
 
@@ -103,11 +112,14 @@ class ExpertsBoard(Board):
                 if self.absent[i]:
                     values[i] = value
 
+    def weigh(self) -> None:
+        self.learner.call(MOVE)
+        self.learner.check_weights()
+
     def predict(self) -> None:
         learner, advice = self.learner, self.nature.move
         if learner.weighs:
-            learner.call(MOVE)
-            learner.check_weights()
+            self.weigh()
             if self.absences:
                 learner.leave_out(self.absent)
             learner.answer = min(dot(learner.move, advice) / learner.mass, 1.0)
@@ -184,7 +196,7 @@ class ExpertsGame(Game):
 
     def pay(self, prediction: float, outcome: float) -> float:
         """The loss of a prediction."""
-        return float(self.scoring.value(prediction, outcome))
+        return fouls.clipped(float(self.scoring.value(prediction, outcome)))
 
     @property
     def steepness(self) -> float:

@@ -2,8 +2,9 @@
 
 from olgame.native import NOT_NUMBERS
 
-# How far from 1 the weights may sum, so that float32 passes. The learner pays by their shares.
-SUM_TOLERANCE = 1e-6
+# How far rounding may take a number out of its range, or the weights' sum from 1. It is about 80 of float32's
+# steps. Such a number is clipped, and the learner pays by the weights' shares.
+ROUNDING = 1e-5
 # Beyond this a coordinate's square could overflow.
 MAX_COORDINATE = 1e150
 
@@ -22,7 +23,7 @@ _TEXTS = {
     PAYMENT: "gave {value} {when}; a loss must lie in [0, 1]",
     PAIR: "played something other than a pair {when}; this move must be (point, label)",
     COORDINATE: "played {value} for coordinate {index} {when}; coordinates must be finite, and below 1e150",
-    LABEL: "played label {value:g} {when}; a label must be -1 or +1",
+    LABEL: "played label {value:.7g} {when}; a label must be -1 or +1",
     SEPARATOR: "declared a separator of length {value}; it must be finite and not zero",
     PASSED: "was given {count} {when}; it needs a row of {index} numbers",
 }
@@ -30,6 +31,18 @@ _TEXTS = {
 
 class Foul(Exception):
     """Raised by the rules, which leave the details in the seat: compiled code cannot format a message."""
+
+
+def clipped(value: float) -> float:
+    """`value`, moved into [0, 1] if only rounding took it out."""
+    if -ROUNDING <= value < 0:
+        return 0.0
+    return 1.0 if 1 < value <= 1 + ROUNDING else value
+
+
+def sums_to_one(mass: float, count: int) -> bool:
+    """Whether `count` weights were normalised. A running sum in float32 can lose a step for each of them."""
+    return abs(mass - 1) <= ROUNDING or abs(mass - 1) <= min(count * 2.0**-24, 5e-4)
 
 
 def accusation(who: str, rule: int, index: int, value: float, round_: int) -> str:

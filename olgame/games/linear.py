@@ -87,9 +87,8 @@ class LinearBoard(Board):
             return
         nature.reply()
         nature.check_move(fouls.COORDINATE, -fouls.MAX_COORDINATE, fouls.MAX_COORDINATE)
+        nature.check_label()
         y = nature.answer
-        if abs(y) != 1:
-            nature.refuse(fouls.LABEL, 0, y)
         score, square, ideal = _products(w, x, self.separator)
         self.loss += sign(score) != y
         self.updates += y * score <= 0

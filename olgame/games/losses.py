@@ -11,9 +11,11 @@ import numpy as np
 from olgame import native
 from olgame.arrays import Vector
 from olgame.errors import BadInput
+from olgame.games.fouls import ROUNDING
 from olgame.games.seat import EXTRA, Seat
 
 _GRID = np.linspace(0, 1, 33)
+_BEND = 1e-6  # what float32's rounding can add to a second difference, which is 0 where a loss is straight
 
 
 class Loss:
@@ -148,12 +150,12 @@ class Custom(Loss):
     def verify(self) -> None:
         """Every theorem assumes the range and convexity, so try both on a grid."""
         table = np.array([[self._try(p, y) for y in _GRID.tolist()] for p in _GRID.tolist()])
-        for i, j in np.argwhere(~((table >= 0) & (table <= 1)))[:1]:
+        for i, j in np.argwhere(~((table >= -ROUNDING) & (table <= 1 + ROUNDING)))[:1]:
             raise BadInput(
                 f"the loss {self!r} gives {table[i, j]} for prediction {_GRID[i]} and outcome {_GRID[j]}; "
                 "a loss must lie in [0, 1], so scale it"
             )
-        for i, j in np.argwhere(np.diff(table, 2, axis=0) < -1e-9)[:1]:
+        for i, j in np.argwhere(np.diff(table, 2, axis=0) < -_BEND)[:1]:
             raise BadInput(
                 f"the loss {self!r} is not convex near prediction {_GRID[i + 1]}, for outcome {_GRID[j]}"
             )

@@ -148,17 +148,34 @@ class Seat(Record):
         self.measured = False
         # NaN shows only in the sum.
         if not (low <= self.lowest and self.highest <= high and self.mass == self.mass):
-            for index in range(len(move)):
-                if not low <= move[index] <= high:
-                    self.refuse(rule, index, move[index])
+            self.clip_move(rule, low, high)
+
+    def clip_move(self, rule: int, low: float, high: float) -> None:
+        """Clip a move that only rounding took out of its range, and refuse any other."""
+        move, mass = self.move, 0.0
+        for index in range(len(move)):
+            if not low - fouls.ROUNDING <= move[index] <= high + fouls.ROUNDING:
+                self.refuse(rule, index, move[index])
+        for index in range(len(move)):
+            move[index] = self.echo[index] = min(max(move[index], low), high)
+            mass += move[index]
+        self.mass = mass
 
     def check_answer(self, rule: int) -> None:
         if not 0 <= self.answer <= 1:
-            self.refuse(rule, 0, self.answer)
+            self.answer = fouls.clipped(self.answer)
+            if not 0 <= self.answer <= 1:
+                self.refuse(rule, 0, self.answer)
+
+    def check_label(self) -> None:
+        if abs(self.answer) != 1:
+            if not abs(abs(self.answer) - 1) <= fouls.ROUNDING:
+                self.refuse(fouls.LABEL, 0, self.answer)
+            self.answer = 1.0 if self.answer > 0 else -1.0
 
     def check_weights(self) -> None:
-        self.check_move(fouls.WEIGHT, 0.0, 1 + fouls.SUM_TOLERANCE)
-        if abs(self.mass - 1) > fouls.SUM_TOLERANCE:
+        self.check_move(fouls.WEIGHT, 0.0, 1.0)
+        if not fouls.sums_to_one(self.mass, len(self.move)):
             self.refuse(fouls.SUM, 0, self.mass)
 
     def leave_out(self, absent: Vector) -> None:
@@ -213,7 +230,7 @@ class Facts(Record):
             raise TypeError("only the experts game has a loss function")
         self.scorer.answer, self.scorer.given = prediction, outcome
         self.scorer.call(MOVE)
-        return self.scorer.answer
+        return fouls.clipped(self.scorer.answer)
 
     def slope(self, prediction: float, outcome: float) -> float:
         if not self.steepness:

@@ -7,7 +7,7 @@ import numpy as np
 
 from olgame.arrays import Matrix, Vector
 from olgame.errors import BadInput
-from olgame.games.fouls import SUM_TOLERANCE
+from olgame.games.fouls import ROUNDING, sums_to_one
 
 # The linear game keeps the count and the sum of its separator's scores y u.x / |u|, in bins that end at these
 # powers of two. One more bin takes the rest.
@@ -77,7 +77,13 @@ def distribution(name: str, values: Any, n: int | None = None) -> Vector:
         raise BadInput(
             f"{name} needs one weight for each of the {n or 'n'} actions, not shape {weights.shape}"
         )
-    mass = weights.sum()
-    if not (abs(mass - 1) <= SUM_TOLERANCE and weights.min() >= 0):
+    if not is_distribution(weights):
         raise BadInput(f"{name} must be non-negative and sum to 1, not {weights}")
-    return weights / mass
+    shares = np.maximum(weights, 0.0)
+    return shares / shares.sum()
+
+
+def is_distribution(weights: Vector) -> bool:
+    """Whether it is a row of non-negative weights that sum to 1, but for rounding."""
+    mass = float(np.maximum(weights, 0.0).sum())
+    return weights.ndim == 1 and sums_to_one(mass, weights.size) and bool(weights.min() >= -ROUNDING)

@@ -1,16 +1,18 @@
 """A player in the user's own loop. The user takes the other seat, and the game's rules still apply."""
 
 import numbers
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from olgame import native
 from olgame.arrays import Vector
-from olgame.errors import BadInput, IllegalMove
+from olgame.errors import BadInput, IllegalMove, NotPlaying
 from olgame.games import Game, Summary
+from olgame.games.fouls import ROUNDING
 from olgame.games.seat import Seat
 from olgame.players.base import Player
-from olgame.players.nested import HeldHedge
 from olgame.players.roles import Learner
 from olgame.players.table import Table, checked_seed
 
@@ -38,41 +40,89 @@ class Live:
 
     def _move(self, row: Any = _NO_MOVE, number: Any = _NO_MOVE) -> None:
         """Make the caller's move, if it has one, and play on to its next."""
-        try:
-            if row is not _NO_MOVE:
-                self._caller.deliver(row)
-            if number is not _NO_MOVE:
-                self._caller.deliver_number(number)
-        except Exception as error:
-            raise self._board.blame(error) from None
+        if row is not _NO_MOVE:
+            self._by_the_rules(self._caller.deliver, row)
+        if number is not _NO_MOVE:
+            self._by_the_rules(self._caller.deliver_number, number)
         self._table.play(self._board.t + 1)
 
+    def _by_the_rules(self, step: Callable[..., None], *arguments: Any) -> None:
+        try:
+            step(*arguments)
+        except Exception as error:
+            raise self._board.blame(error) from error.__cause__
 
-class LiveHedgeLearner(Live):
+    def _check_horizon(self, call: str) -> None:
+        if self._board.t >= self._board.horizon:
+            raise NotPlaying(
+                f"{call}() was called after the last round of {self._table.game!r}; "
+                "call start() again, with a horizon that covers every round"
+            )
+
+    def _out_of_turn(self, fault: str, order: str) -> IllegalMove:
+        return IllegalMove(f"the caller {fault} in round {self._board.t + 1}; {order}")
+
+
+class LiveLearner(Live):
+    """It may be asked for its move any number of times. An update that follows no question asks one itself.
+
+    That would charge feedback which comes late to a move that the caller never saw, so it is refused once the
+    caller has taken more moves than it has given updates.
+    """
+
+    _order = "call act() and then update() for one round, before act() for the next"
+    _asked = False  # in this round
+    _unanswered = 0
+
+    def _note_question(self) -> None:
+        self._asked = True
+        self._unanswered += 1
+
+    def _check_update(self) -> None:
+        self._check_horizon("update")
+        if self._unanswered and not self._asked:
+            raise self._out_of_turn("gave an update for a move of an earlier round", self._order)
+
+    def _note_update(self) -> None:
+        self._unanswered -= self._asked
+        self._asked = False
+
+
+class LiveHedgeLearner(LiveLearner):
     def act(self) -> Vector:
-        if self._board.turn == 0:
-            self._move()
-        return self._board.learner.move.copy()
+        weights = self._weights()
+        self._note_question()
+        return weights.copy()
 
     def update(self, losses: Any) -> None:
-        self.act()
-        self._move(losses)
+        self._update(losses)
+
+    def _weights(self) -> Vector:
+        if self._board.turn == 0:
+            self._move()
+        return self._board.learner.move
+
+    def _update(self, row: Any) -> None:
+        self._check_update()
+        self._weights()
+        self._move(row)
+        self._note_update()
 
 
 class LiveLinearLearner(LiveHedgeLearner):
     def update(self, x: Any, y: float) -> None:  # type: ignore[override]
-        self.act()
-        self._move(x, y)
+        self._by_the_rules(self._caller.deliver_number, y)
+        self._by_the_rules(self._caller.check_label)  # a bad label is named first, whenever it comes
+        self._update(x)
 
 
 class LiveBanditLearner(LiveHedgeLearner):
     """The caller draws the action from the weights."""
 
     def update(self, action: int, loss: float) -> None:  # type: ignore[override]
+        self._check_update()
         board: Any = self._board
-        if board.turn == 0:
-            self._move()
-        weights, fault = board.learner.move, None
+        weights, fault = self._weights(), None
         if not (isinstance(action, numbers.Real) and 0 <= float(action) < len(weights) and action % 1 == 0):
             fault = f"action {action!r}", f"an action is a whole number from 0 to {len(weights) - 1}"
         elif weights[int(action)] == 0:
@@ -84,7 +134,7 @@ class LiveBanditLearner(LiveHedgeLearner):
         board.caller_draws, board.action = True, int(action)
         losses = np.zeros(len(weights))
         losses[board.action] = loss
-        self._move(losses)
+        self._update(losses)
 
     def summary(self) -> Summary:
         """The match so far. The other actions' losses were never given, so its `regret` is NaN."""
@@ -92,38 +142,58 @@ class LiveBanditLearner(LiveHedgeLearner):
         return Summary(n, board.t, board.loss, np.nan, np.full(n, np.nan))
 
 
-class LiveExpertsLearner(Live):
-    """A Hedge learner keeps `act()` and `update(losses)` here, beside `predict` and `update`."""
+class LiveExpertsLearner(LiveLearner):
+    """A Hedge learner keeps `act()` and `update(losses)` here, beside `predict` and `update`.
 
-    _advice: Any = None
+    What it paid in a round without an outcome is unknown, so the summary's loss and regret are then NaN.
+    """
+
+    _order = "call predict(advice) and then update(advice, outcome) for one round, before predicting the next"
+    _advice: Any = None  # behind this round's last prediction
 
     def predict(self, advice: Any) -> float:
-        self._board.turn = 0
-        self._move(advice)
+        self._predict(advice)
+        self._note_question()
         self._advice = np.array(advice, dtype=float)
         return self._board.learner.answer
 
     def act(self) -> Vector:
-        return self._weigher().act()
+        self._check_weighs()
+        if self._board.turn == 0:
+            self._by_the_rules(self._board.weigh)  # type: ignore[attr-defined]
+        if self._advice is None:
+            self._note_question()
+        return self._board.learner.move.copy()
 
     def update(self, advice: Any, outcome: float | None = None) -> None:
+        self._check_update()
+        board: Any = self._board
         if outcome is None:
-            self._weigher().update(advice)
-            return
-        if self._board.turn == 0 or not np.array_equal(advice, self._advice, equal_nan=True):
-            self.predict(advice)
-        self._move(number=outcome)
+            self._check_weighs()
+            if not self._asked:
+                self._by_the_rules(board.weigh)
+            self._by_the_rules(board.settle_on, advice)
+        else:
+            if self._advice is not None and not _same_advice(advice, self._advice, board.learner.answer):
+                raise self._out_of_turn("gave an update for other advice than it last predicted", self._order)
+            if board.turn == 0:
+                self._predict(advice if self._advice is None else self._advice)
+            self._move(number=outcome)
+        self._advice = None
+        self._note_update()
 
-    def _weigher(self) -> Any:
+    def _predict(self, advice: Any) -> None:
+        self._board.turn = 0
+        self._move(advice)
+
+    def _check_weighs(self) -> None:
         if not self._board.learner.weighs:
             raise BadInput("this learner has no weights: call predict(advice) and update(advice, outcome)")
-        if "_hedge" not in vars(self):
-            self._hedge = HeldHedge(seat=self._board.learner)
-        return self._hedge
 
 
 class LiveHedgeAdversary(Live):
     def respond(self, weights: Any) -> Any:
+        self._check_horizon("respond")
         self._board.turn = 0
         self._move(weights)
         return self._board.nature.move.copy()
@@ -138,16 +208,36 @@ class LiveLinearAdversary(LiveHedgeAdversary):
 
 
 class LiveExpertsAdversary(Live):
+    _order = "call advise() and then respond(advice, prediction) with that advice, once in each round"
+
     def advise(self) -> Vector:
+        self._check_horizon("advise")
         if self._board.turn == 0:
             self._move()
         board: Any = self._board
         return np.where(board.absent * board.absences, np.nan, board.nature.move)
 
     def respond(self, advice: Any, prediction: float) -> float:
-        self.advise()
+        self._check_horizon("respond")
+        if self._board.turn == 0:
+            raise self._out_of_turn("asked for an outcome before the advice", self._order)
+        if not _same_advice(advice, self.advise(), prediction):
+            raise self._out_of_turn("asked for the outcome of other advice than was given", self._order)
         self._move(number=prediction)
         return self._board.nature.answer
+
+
+def _same_advice(passed: Any, given: Vector, prediction: Any) -> bool:
+    """An absent expert may have been filled in as the rules do: by the others' mean, or by the prediction."""
+    count, row = native.take(passed, np.empty(len(given)))
+    if count != len(given):
+        return False
+    same = abs(row - given) <= ROUNDING
+    if same.all():
+        return True
+    fills = [np.nanmean(given), native.number(prediction)]
+    filled = np.isclose(row[:, None], np.array([*fills, np.nan], float), 0, ROUNDING, equal_nan=True)
+    return bool((same | (np.isnan(given) & filled.any(axis=1))).all())
 
 
 _LIVE = {

@@ -122,7 +122,6 @@ class HedgeNatureLens(Lens):
             into_unit_range(losses, action)
 
     def observe(self) -> None:
-        weights, out = assign(self.exact[self.row], self.seat.shown), self.observations[self.row]
+        weights = assign(self.exact[self.row], self.seat.shown)
         self.put_gaps_and_time(self.seat.totals)
-        for i in range(len(weights)):
-            out[len(weights) + 1 + i] = min(weights[i], 1.0)
+        self.put(len(weights) + 1, weights, 1.0)
