@@ -5,12 +5,13 @@ import io
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from scipy import stats
 
 import olgame as og
 from olgame import plots
-from olgame.adversaries import Oscillating, Separable, Switching, Uniform
+from olgame.adversaries import Oscillating, Replay, Separable, Switching, Uniform
 from olgame.agents import EWA, OGD, Perceptron
 from olgame.plots import style
 
@@ -139,6 +140,70 @@ def test_perceptron_circles_the_mistakes_and_draws_the_boundary(ax):
     assert len(line(ax, "mistakes").get_xydata()) == match.mistakes > 0
     assert line(ax, "last boundary played").get_xydata() @ match.weights[-1] == pytest.approx([0, 0])
     assert line(ax, "declared separator").get_xydata() @ match.separator == pytest.approx([0, 0])
+
+
+def pixels(ax, row):
+    """How dark the picture is along a line through an image's row."""
+    canvas = FigureCanvasAgg(ax.figure)
+    canvas.draw()
+    box, height = ax.get_window_extent(), ax.transData.transform((0, row))[1]
+    red = np.asarray(canvas.buffer_rgba())[::-1, :, 0]
+    return 1 - red[round(height), round(box.x0) + 3 : round(box.x1) - 3] / 255
+
+
+@pytest.mark.parametrize("horizon", [501, 1000, 30_000])
+def test_alternating_losses_are_drawn_as_stripes(horizon, ax):
+    plots.losses(og.play(og.HedgeGame(2, horizon), EWA(), Oscillating(), record=True), ax)
+    first, second = pixels(ax, 0), pixels(ax, 1)
+    assert (first > 0.9).mean() == pytest.approx(0.5, abs=0.07)
+    assert (first < 0.1).mean() == pytest.approx(0.5, abs=0.07)
+    assert np.count_nonzero(np.diff(first > 0.5)) > 50
+    assert np.corrcoef(first, second)[0, 1] < -0.8
+
+
+def test_a_long_image_keeps_a_spike_a_constant_a_step_and_a_share(ax):
+    rounds = np.arange(20_000)
+    losses = np.c_[rounds == 7777, np.full(20_000, 0.5), rounds >= 12_345, rounds % 4 == 1]
+    plots.losses(og.play(og.HedgeGame(4, 20_000), EWA(), Replay(losses), record=True), ax)
+    spike, constant, step, quarter = ax.images[0].get_array()
+    assert np.flatnonzero(spike == 1) / len(spike) == pytest.approx([7777 / 20_000], abs=1 / 60)
+    assert (constant == 0.5).all()
+    assert (np.diff(step) >= 0).all()
+    assert (step.mean(), quarter.mean()) == pytest.approx((losses[:, 2].mean(), 0.25), abs=0.005)
+
+
+def test_many_actions_that_take_turns_are_not_drawn_as_their_mean(ax):
+    plots.losses(og.play(og.HedgeGame(400, 1000), EWA(), Oscillating(), record=True), ax)
+    cells = ax.images[0].get_array()
+    assert min((cells > 0.9).mean(), (cells < 0.1).mean()) > 0.3
+
+
+@pytest.mark.parametrize(
+    ("game", "learner", "adversary"),
+    [
+        (og.HedgeGame(2, 4000), EWA(), Oscillating()),
+        (og.HedgeGame(3, 4000, sample=True), EWA(), Uniform()),
+        (og.ExpertsGame(2, 4000), EWA(), Oscillating()),
+        (og.LinearGame(2, 4000), Perceptron(), Separable(noise=0.1)),
+    ],
+    ids=str,
+)
+def test_a_recorded_regret_is_drawn_at_every_round(game, learner, adversary, ax):
+    match = og.play(game, learner, adversary, record=True)
+    [drawn] = [line.get_ydata() for line in plots.regret(match, ax).lines if "regret" in line.get_label()]
+    assert len(drawn) == game.horizon
+    assert drawn[match.curve_rounds - 1] == pytest.approx(match.curve)
+
+
+def test_thinning_loses_no_cluster_of_points(ax):
+    points = np.tile([[1.0, 1.0], [1.0, -1.0]], (2000, 1)) + np.random.default_rng(0).normal(
+        0, 0.1, (4000, 2)
+    )
+    data = Replay(points=points, labels=np.ones(4000))
+    plots.perceptron(og.play(og.LinearGame(2, 4000), Perceptron(), data, record=True), ax)
+    heights = line(ax, "label +1").get_ydata()
+    assert len(heights) <= 2000
+    assert (heights > 0).mean() == pytest.approx(0.5, abs=0.1)
 
 
 def test_an_unclear_choice_is_refused(results, ax):

@@ -7,6 +7,7 @@ import numpy as np
 from olgame.engine import Match
 from olgame.errors import BadInput
 from olgame.plots import style
+from olgame.plots.thinning import scattered
 
 _MAX_POINTS = 2000  # of each kind
 _MAX_EARLIER = 12
@@ -27,11 +28,12 @@ def perceptron(match: Match, ax: Any = None) -> Any:
         (match.predictions != labels, "mistakes", {"marker": "o", "color": "black", "fillstyle": "none"}),
     ):
         look = look | {"linestyle": "none"}
-        drawn, count = _spaced(points[chosen], _MAX_POINTS), int(chosen.sum())
+        drawn, count = scattered(points[chosen], _MAX_POINTS), int(chosen.sum())
         ax.plot(*drawn.T, label=words, **look)
         entries.append((look, f"{words}: {count:,}" + f" ({len(drawn):,} drawn)" * (len(drawn) < count)))
     reach = 1.1 * (float(np.abs(points).max()) or 1.0)
-    earlier = _spaced(weights[:-1][np.diff(weights, axis=0).any(axis=1)], _MAX_EARLIER)
+    earlier = weights[:-1][np.diff(weights, axis=0).any(axis=1) & weights[:-1].any(axis=1)]
+    earlier = scattered(earlier / np.hypot(*earlier.T)[:, None], _MAX_EARLIER)
     declared = [] if match.separator is None else [match.separator]
     for normals, words, line in (
         (earlier, "earlier boundaries", {"color": "0.8", "linewidth": 0.8, "zorder": 1}),
@@ -49,7 +51,3 @@ def perceptron(match: Match, ax: Any = None) -> Any:
     style.legend(ax, entries)
     style.title(ax, f"{style.short(match.learner)} against {style.short(match.adversary)}")
     return ax
-
-
-def _spaced(rows: Any, most: int) -> Any:
-    return rows[:: max(1, -(-len(rows) // most))]

@@ -78,6 +78,10 @@ def title(ax: Any, *lines: str) -> None:
     ax.set_title("\n".join(short(line, 72) for line in lines), loc="left", fontsize="medium", **TEXT)
 
 
+def rounds_label(points: int, horizon: int) -> str:
+    return "round" if points >= horizon else f"round ({points:,} of {horizon:,} are drawn)"
+
+
 def fit_scale(ax: Any, which: str, values: Sequence[float]) -> None:
     """A linear axis, unless the values span decades: then a logarithmic one, linear near 0 if it must be."""
     from matplotlib import ticker

@@ -55,7 +55,8 @@ def regret_over_time(
         entries.append((look | {"markevery": None}, name + " BOUND BROKEN" * row["broken"]))
     style.legend(ax, entries + [(look, words) for words, look in keys.items()])
     style.title(ax, label, against(pairs))
-    ax.set(xlabel="round", ylabel="regret", xlim=(0, horizon))
+    drawn = min((kept.shape[1] for kept in curves if kept is not None), default=horizon)
+    ax.set(xlabel=style.rounds_label(drawn, horizon), ylabel="regret", xlim=(0, horizon))
     ax.locator_params(axis="x", integer=True, nbins=6)
     return ax
 
