@@ -11,7 +11,7 @@ import pytest
 
 import olgame as og
 from olgame.adversaries import Oscillating, Separable, Uniform
-from olgame.agents import EWA, RWM, Perceptron
+from olgame.agents import EWA, RWM, ABProd, Perceptron
 from olgame.reports import figures, page
 
 GAME = og.HedgeGame(n=2, horizon=50)
@@ -58,7 +58,7 @@ def troubled(tmp_path_factory):
     learners = [*(EWA(name=name) for name in NAMES), Crash(), Boast()]
     games, adversaries = [og.HedgeGame(2, 20), GAME], [Oscillating(name=NAMES[1] + "!"), Uniform()]
     og.tournament(games, learners, adversaries, repeats=3, seed=41, jobs=1, out=folder / "runs")
-    og.load(folder / "runs").report(folder / "report.html")
+    og.load(folder / "runs").report(folder / "report.html", source=True)
     return folder
 
 
@@ -129,6 +129,53 @@ def test_a_large_tournament_is_cut_and_says_so(monkeypatch):
     assert text.count("<img") == 4
     for words in "1 more games", "3 of 4 rows, 5 of 7 columns", "2 best ranked of 4", "first 2 of 4 adv":
         assert words in text
+
+
+class Secretive(EWA):
+    token: str = ""
+
+    def act(self):
+        if self.token == "read":
+            open("/home/ada/secret-project/prior.npy")  # noqa: SIM115
+        return super().act()
+
+
+@og.compiled
+class Unfit(EWA):
+    def act(self):
+        return {"trade secret": self.weights, 1: 2}
+
+
+def private_loss(prediction, outcome):
+    return abs(prediction - outcome) ** 1.75
+
+
+def test_what_is_private_is_shown_only_on_request(olgame, tmp_path):
+    named = Secretive(token="hunter2", name="mine")
+    learners = [
+        named,
+        ABProd(named, name="holder"),
+        Secretive(token="read"),
+        Unfit(),
+        EWA(0.125, name="slow"),
+    ]
+    results = og.tournament(og.ExpertsGame(2, 5, private_loss), learners, Oscillating(), jobs=1, out="runs")
+    private = [
+        "class Secretive",
+        "hunter2",
+        "secret-project",
+        "trade secret",
+        "** 1.75",
+        os.path.dirname(__file__),
+    ]
+    public = ["mine", "holder", "prior.npy", "Unfit cannot be compiled", "eta=0.125"]
+    results.report("quiet.html")
+    results.report("full.html", source=True)
+    olgame("report", "runs", "--out", "quiet-command.html")
+    olgame("report", "runs", "--out", "full-command.html", "--source")
+    for name in "quiet", "full", "quiet-command", "full-command":
+        text = (tmp_path / f"{name}.html").read_text(encoding="utf-8")
+        assert [words for words in private + public if words in text] == private * ("full" in name) + public
 
 
 def test_the_linear_game_has_no_trade_off():

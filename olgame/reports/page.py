@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from olgame.errors import BadInput
+from olgame.games.base import flag
 from olgame.plots.selection import listed, names
 from olgame.plots.tournaments import horizon_sweeps
-from olgame.reports import figures
+from olgame.reports import figures, privacy
 from olgame.text import printable
 from olgame.tournaments import Results, exports, standings, tables
 from olgame.tournaments.growth import family
@@ -17,14 +18,14 @@ MAX_ROWS, MAX_COLUMNS = 100, 30  # of a table or a list
 _MAX_WORDS, _MAX_SOURCE = 1000, 20_000  # characters
 
 
-def write(results: Results, path: str | os.PathLike[str]) -> Path:
+def write(results: Results, path: str | os.PathLike[str], source: bool = False) -> Path:
     if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in (".html", ".htm"):
         raise BadInput(f"a report's path must end in .html, not {str(path)!r}")
-    exports.deliver(render(results), path)
+    exports.deliver(render(results, flag("source", source)), path)
     return Path(path).expanduser()
 
 
-def render(results: Results) -> str:
+def render(results: Results, source: bool = False) -> str:
     import jinja2
 
     templates = jinja2.Environment(
@@ -35,7 +36,8 @@ def render(results: Results) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {"words": _words, "source": _source, "count": "{:,}".format}
-    pairs, alarms = results.pairs, standings.alarms(results.pairs, results.failures)
+    failures = results.failures if source else privacy.brief_errors(results.failures)
+    pairs, alarms = results.pairs, standings.alarms(results.pairs, failures)
     apart = alarms.clear()  # the alarms stand once, at the top
     games, sweeps = _by_priority(pairs), horizon_sweeps(pairs)
     sections = [
@@ -59,6 +61,7 @@ def render(results: Results) -> str:
     ]
     return templates.get_template("page.html").render(
         results=results,
+        provenance=results.provenance if source else privacy.without_code(results.provenance),
         alarms=_fair_share(alarms["alarm"].to_list()),
         all_alarms=len(alarms),
         sections=sections,

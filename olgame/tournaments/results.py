@@ -82,11 +82,14 @@ class Results:
             frame, keys = getattr(self, table), ["game" if table == "ranking" else "family", "learner"]
         return exports.deliver(exports.as_csv(frame, self._alarms, keys), path)
 
-    def report(self, path: str | os.PathLike[str] = "report.html") -> Path:
-        """Write the tables, the figures and what reproduces them as one self-contained HTML page."""
+    def report(self, path: str | os.PathLike[str] = "report.html", *, source: bool = False) -> Path:
+        """Write the tables, the figures and what reproduces them as one self-contained HTML page.
+
+        `source=True` adds what may be private: your players' code, named players' parameters, whole errors.
+        """
         from olgame import reports  # the one import that points up: reports are built on this class
 
-        return reports.write(self, path)
+        return reports.write(self, path, source)
 
     def _written(self, table: str, write: Callable[[tables.Table], str]) -> str:
         if exports.checked(table) == "regret":
