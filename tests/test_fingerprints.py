@@ -36,7 +36,7 @@ if sys.argv[1] == "after a tournament":
     errors = og.tournament(games[0], EWA(), rivals, jobs=1).failures["error"].to_list()
     assert not errors, errors
     parts.reverse()
-print(*sorted(f"{type(part).__name__}:{identify(part)}" for part in games + parts + rivals))
+print(*sorted(f"{type(part).__name__}:{identify(part)[0]}" for part in games + parts + rivals))
 """
 
 

@@ -8,9 +8,9 @@ to code that was compiled separately, or to plain Python (`Entry`, `call_at`, `c
 from olgame.native import kinds
 from olgame.native.calls import Entry, MethodPointer, Pointer, call_at, call_python, float_at, point_at
 from olgame.native.compiler import HELPERS, Function, function, processor, warm_up, when_compiling
-from olgame.native.digest import digest, is_own
-from olgame.native.fingerprints import fingerprint, users_modules
-from olgame.native.generators import Stream, has_drawn, new_generator, reseed
+from olgame.native.digest import codes_in, digest, is_library, is_own, names_in, package_of, variables_of
+from olgame.native.fingerprints import fingerprint, is_installed, users_modules
+from olgame.native.generators import Stream, has_drawn, is_stream, new_generator, reseed
 from olgame.native.moves import NOT_NUMBERS, in_compiled_code, lend, number, pair, remember, take
 from olgame.native.records import Record, exported, record_class
 from olgame.native.structs import Field, clear, record_at
@@ -29,6 +29,7 @@ __all__ = [
     "call_at",
     "call_python",
     "clear",
+    "codes_in",
     "digest",
     "exported",
     "fingerprint",
@@ -36,11 +37,16 @@ __all__ = [
     "function",
     "has_drawn",
     "in_compiled_code",
+    "is_installed",
+    "is_library",
     "is_own",
+    "is_stream",
     "kinds",
     "lend",
+    "names_in",
     "new_generator",
     "number",
+    "package_of",
     "pair",
     "point_at",
     "processor",
@@ -51,6 +57,7 @@ __all__ = [
     "sweep",
     "take",
     "users_modules",
+    "variables_of",
     "warm_up",
     "when_compiling",
 ]

@@ -1,17 +1,21 @@
 """A hash of all that a piece of compiled code depends on.
 
 Numba freezes globals and inlines callees, and its own cache notices a change to neither. The digest follows
-bytecode, defaults, closures, globals, module attributes and the methods that the code names.
+bytecode, defaults, closures, globals, module attributes and the methods that the code names. An object that
+it cannot read stands for itself alone, and keeps the code out of the cache on disk.
 """
 
+import copyreg
+import dis
 import enum
 import functools
 import hashlib
 import inspect
+import pickle
 import sys
 import uuid
-from collections.abc import Iterable
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Iterable, Iterator, Mapping
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +23,7 @@ from numba.core.typing.templates import builtin_registry
 
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "numba", "llvmlite", "scipy"}
 _THIS_PROCESS = uuid.uuid4().hex
+_unread: dict[int, Any] = {}  # kept alive, so that no other object is given the same id
 
 
 class Digest(NamedTuple):
@@ -51,40 +56,80 @@ def is_library(value: Any) -> bool:
     return package in _LIBRARIES and not shadowed
 
 
-def digest(*values: Any, owner: type | None = None) -> Digest:
-    """Hash the values, and the members of `owner` that their code names."""
-    walk = Walk(trust_shipped=True)
+def digest(*values: Any, owner: type | None = None, attributes: Mapping[str, Any] | None = None) -> Digest:
+    """Hash the values, and those members of `owner` and those `attributes` that their code names."""
+    walk = Walk()
     walk.add(values)
-    if owner is not None:
-        walk.add_members(owner)
+    walk.add_named([attributes or {}, *map(vars, owner.__mro__ if owner else ())])
     return walk.result()
 
 
 @functools.cache
 def _shipped(value: Any) -> Digest:
     """olgame's own code does not change while it runs, so it is read once."""
-    walk = Walk(trust_shipped=False)
+    walk = _ShippedWalk()
     walk.add(value)
     return walk.result()
 
 
-def _names(code: CodeType) -> list[str]:
-    inner = [name for const in code.co_consts if isinstance(const, CodeType) for name in _names(const)]
-    return [*code.co_names, *inner]
+def codes_in(code: CodeType) -> Iterator[CodeType]:
+    """The code, and that of the functions and comprehensions inside it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from codes_in(constant)
 
 
-def _overloads(function: FunctionType) -> list[Any]:
-    """What `numba.extending.overload` has registered for a function."""
-    templates = [t for value, kind in builtin_registry.globals if value is function for t in kind.templates]
-    return [getattr(template, "_overload_func", None) for template in templates]
+@functools.lru_cache(maxsize=4096)
+def names_in(code: CodeType) -> tuple[str, ...]:
+    """The globals and attributes that it names. Text counts, since `getattr` may be given it."""
+    texts = (text for inner in codes_in(code) for text in (*inner.co_names, *inner.co_consts))
+    return tuple(dict.fromkeys(text for text in texts if isinstance(text, str) and text.isidentifier()))
+
+
+@functools.lru_cache(maxsize=4096)
+def _loaded_in(code: CodeType) -> frozenset[str]:
+    steps = (step for inner in codes_in(code) for step in dis.get_instructions(inner))
+    return frozenset(step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+
+
+def variables_of(function: FunctionType) -> dict[str, Any]:
+    """The values that a function reads from its closure and its globals."""
+    code, scope = function.__code__, function.__globals__
+    cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
+    # `super()` needs the cell `__class__`, whose members are followed by name.
+    found = {name: cell.cell_contents for name, cell in cells if name != "__class__" and cell != type(cell)()}
+    names = names_in(code)
+    read = names if is_own(function) or "globals" in names else sorted(_loaded_in(code))
+    return {name: scope[name] for name in read if name in scope} | found
+
+
+@functools.lru_cache(maxsize=1)
+def _overloads(*registered: int) -> dict[str, list[Any]]:
+    """What olgame and its users gave to Numba's `overload` and its kin, by the name overloaded."""
+    templates = [
+        (getattr(value, "__name__", ""), template)
+        for value, kind in builtin_registry.globals
+        for template in getattr(kind, "templates", ())
+    ]
+    templates += [(getattr(template, "_attr", ""), template) for template in builtin_registry.attributes]
+    found: dict[str, list[Any]] = {}
+    for name, template in templates:
+        function = getattr(template, "_overload_func", None)
+        # `register_jitable` wraps the user's function in one of Numba's.
+        if function and (not is_library(function) or not is_library(getattr(template, "key", function))):
+            found.setdefault(name, []).append(function)
+    return found
 
 
 class Walk:
-    def __init__(self, trust_shipped: bool) -> None:
-        self.trust_shipped = trust_shipped
+    """Adds values to a hash, with all that they reach."""
+
+    def __init__(self) -> None:
         self.hash = hashlib.blake2b(digest_size=16)
         self.names: set[str] = set()
         self.seen: dict[int, int] = {}
+        self.alive: list[Any] = []  # so that no id in `seen` is used twice
         self.portable = True
 
     def result(self) -> Digest:
@@ -93,21 +138,25 @@ class Walk:
     def write(self, *parts: object) -> None:
         self.hash.update(repr(parts).encode())
 
+    def met(self, value: Any) -> bool:
+        """Whether it was added before. If so, its place stands for it."""
+        if id(value) in self.seen:
+            self.write("again", self.seen[id(value)])
+            return True
+        self.seen[id(value)] = len(self.alive)
+        self.alive.append(value)
+        return False
+
     def add(self, value: Any, names: Iterable[str] = ()) -> None:
         """Hash a value. `names` are the attributes that may be read from it."""
-        if isinstance(value, bool | int | float | complex | str | bytes | enum.Enum | np.generic | np.dtype):
-            self.write(type(value).__name__, value)
-        elif isinstance(value, np.ndarray):
-            self.write(value.dtype, value.shape, value.strides)
-            self.hash.update(
-                value.data if value.flags.c_contiguous and value.dtype.kind in "fiub" else value.tobytes()
-            )
-        elif isinstance(value, tuple | list):
-            self.write(type(value).__name__, getattr(value, "_fields", None), len(value))
-            for item in value:
+        if value is None or type(value) in (bool, int, float, complex, str, bytes):
+            self.write(value)
+        elif type(value) is np.ndarray or isinstance(value, np.generic):
+            self.add_array(value)
+        elif type(value) in (tuple, list):
+            self.write(type(value).__name__, len(value))
+            for item in () if type(value) is list and self.met(value) else value:  # a list can hold itself
                 self.add(item, names)
-        elif isinstance(value, frozenset):
-            self.write(sorted(map(repr, value)))
         elif isinstance(value, CodeType):
             self.write(value.co_code, value.co_names, value.co_varnames, value.co_exceptiontable)
             self.write(value.co_argcount, value.co_kwonlyargcount, value.co_flags & inspect.CO_VARARGS)
@@ -117,26 +166,89 @@ class Walk:
         elif isinstance(value, FunctionType | type):
             self.add_definition(value)
         elif isinstance(value, property):
-            self.add(value.fget)
+            self.add((value.fget, value.fset))
+        elif isinstance(value, functools.cached_property):
+            self.add(value.func)
         elif isinstance(value, staticmethod | classmethod):
             self.add(value.__func__)
-        elif callable(value) and hasattr(value, "py_func"):  # a compiled function, ours or Numba's
-            self.write(getattr(value, "targetoptions", None))
-            self.add(value.py_func)
-        elif callable(value) and hasattr(value, "_defn"):  # an intrinsic
-            self.add(value._defn)
-        elif callable(value) and hasattr(value, "_dispatcher"):  # a `numba.vectorize` function
-            self.add(value._dispatcher)
-        else:
-            self.add_other(value, names)
+        elif isinstance(value, MethodType):
+            self.add((value.__func__, value.__self__), names)
+        elif package_of(type(value)) in ("numba", "olgame") and callable(value) and _wrapped(value):
+            self.add_compiled(value)
+        elif not self.met(value):
+            self.add_object(value, names)
 
-    def add_other(self, value: Any, names: Iterable[str]) -> None:
-        """What compiled code cannot look inside."""
-        self.write(type(value).__name__, *(str(getattr(value, name, "")) for name in ("__name__", "name")))
+    def add_array(self, array: Any) -> None:
+        self.write(type(array).__name__, array.dtype, array.shape, array.strides)
+        if array.dtype.kind in "OT" or array.dtype.hasobject:
+            self.add(array.tolist())
+        else:
+            is_plain = array.flags.c_contiguous and array.dtype.kind in "fiub"
+            self.hash.update(array.data if is_plain else array.tobytes())
+
+    def add_compiled(self, function: Any) -> None:
+        """A function that olgame or Numba compiles."""
+        options = getattr(getattr(function, "_dispatcher", function), "targetoptions", None)
+        self.write(type(function).__name__, options, getattr(function, "locals", None))
+        self.add(_wrapped(function))
+        if not hasattr(function, "py_func"):  # olgame does not compile it again
+            self.add_precompiled(function)
+
+    def add_precompiled(self, function: Any) -> None:
+        """Numba keeps its own code for this, which may hold globals that have changed since."""
+        if not is_own(_wrapped(function) or function):
+            self.add_unreadable(function)
+
+    def add_object(self, value: Any, names: Iterable[str]) -> None:
+        self.add(type(value))
+        if isinstance(value, set | frozenset):
+            self.write(sorted(map(self.apart, value)))
+        elif isinstance(value, enum.Enum):
+            self.add((value.name, value.value))
+        elif (contents := self.contents(value)) is None:
+            self.add_unreadable(value)
+        else:
+            self.add(contents, names)
+
+    def contents(self, value: Any) -> Any:
+        """What pickle would save, or None where that does not say what the object is."""
+        if isinstance(value, Mapping):
+            return (
+                tuple(value.items()),
+                getattr(value, "default_factory", None),
+                getattr(value, "__dict__", 0),
+            )
+        try:
+            reduce = copyreg.dispatch_table.get(type(value))
+            parts = reduce(value) if reduce else value.__reduce_ex__(4)
+            if not isinstance(parts, str):
+                return [list(part) if isinstance(part, Iterator) else part for part in parts]
+            # Only a name, which is enough if a library has this very object under it.
+            home = sys.modules[pickle.whichmodule(value, parts)]  # type: ignore[attr-defined]
+            return (home, parts) if getattr(home, parts) is value and self.is_foreign(home) else None
+        except Exception:
+            return None
+
+    def apart(self, value: Any) -> str:
+        """The value's own hash, for a member of a set."""
+        key, _, portable = digest(value)
+        self.portable &= portable
+        return key
+
+    def add_unreadable(self, value: Any) -> None:
+        _unread[id(value)] = value
+        self.write(_THIS_PROCESS, id(value))
+        self.portable = False
 
     def is_foreign(self, value: Any) -> bool:
         """Whether its name says enough."""
-        return is_library(value)
+        if foreign := is_library(value):
+            self.write(getattr(sys.modules.get(package_of(value)), "__version__", None))
+        return foreign
+
+    def is_settled(self, definition: Any) -> bool:
+        """Whether its digest is made once, and then stands for it."""
+        return is_shipped(definition)
 
     def add_module(self, module: ModuleType, names: Iterable[str]) -> None:
         self.write(module.__name__)
@@ -150,11 +262,13 @@ class Walk:
         del self.seen[id(module)]  # another function may read other attributes
 
     def add_definition(self, value: FunctionType | type) -> None:
-        self.write(value.__module__, value.__qualname__, self.seen.get(id(value)))
-        if self.is_foreign(value) or id(value) in self.seen:
+        self.write(value.__module__, value.__qualname__)
+        if self.met(value):
             return
-        self.seen[id(value)] = len(self.seen)
-        if self.trust_shipped and is_shipped(value):
+        if self.is_foreign(value):
+            if isinstance(value, FunctionType) and "<locals>" in value.__qualname__:  # made around a user's
+                self.add([cell.cell_contents for cell in value.__closure__ or () if cell != type(cell)()])
+        elif self.is_settled(value):
             key, names, _ = _shipped(value)
             self.write(key)
             self.names |= names
@@ -164,34 +278,56 @@ class Walk:
             self.add_function(value)
 
     def add_function(self, function: FunctionType) -> None:
-        names = _names(function.__code__)
+        names = names_in(function.__code__)
         self.names.update(names)
         self.add((function.__code__, function.__defaults__, list((function.__kwdefaults__ or {}).items())))
-        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-            if name != "__class__":  # `super()` needs it; the owner's members are added by name
-                self.add(cell.cell_contents if cell != type(cell)() else None, names)
-        for name in names:
-            if name in function.__globals__:
-                self.write(name)
-                self.add(function.__globals__[name], names)
-        self.add(_overloads(function))
+        self.add(list(variables_of(function).items()), names)
+        overloads = _overloads(len(builtin_registry.globals), len(builtin_registry.attributes))
+        for name in (function.__name__, *names):
+            for overload in overloads.get(name, ()):
+                if is_own(overload) and name == function.__name__:
+                    self.add(overload)
+                elif not (is_own(overload) or is_own(function)):
+                    self.add(overload)
+                    self.add_precompiled(overload)
 
     def add_class(self, cls: type) -> None:
         if issubclass(cls, BaseException):
             # Compiled code holds a pickle of the class, which only an import turns back into the same one.
             if cls.__module__ == "__main__" or "<locals>" in cls.__qualname__:
-                self.write(_THIS_PROCESS, id(cls))
-                self.portable = False
+                self.add_unreadable(cls)
+            return
+        if hasattr(cls, "class_type"):  # a `jitclass`
+            self.add_unreadable(cls)
             return
         self.write(getattr(cls, "_fields", None), getattr(cls, "layout", None))
         for base in cls.__mro__:
             if not is_library(base) and not base.__module__.startswith("olgame.native"):
                 self.add([(name, member) for name, member in vars(base).items() if not name.startswith("__")])
 
-    def add_members(self, owner: type) -> None:
+    def add_named(self, scopes: list[Mapping[str, Any]]) -> None:
+        """Those members of each scope that the code names, and so on for the code among them."""
         done: set[str] = set()
         while pending := sorted(self.names - done):
             done.update(pending)
-            for depth, base in enumerate(owner.__mro__):
-                members = vars(base)
-                self.add([(depth, name, members[name]) for name in pending if name in members])
+            for depth, scope in enumerate(scopes):
+                self.add([(depth, name, scope[name]) for name in pending if name in scope])
+
+
+class _ShippedWalk(Walk):
+    """Reads olgame's own code, whose other objects are caches and the compiler's own parts."""
+
+    def is_settled(self, definition: Any) -> bool:
+        return False
+
+    def add_object(self, value: Any, names: Iterable[str]) -> None:
+        if isinstance(value, tuple | frozenset | slice | range | np.dtype):
+            super().add_object(value, names)
+        else:
+            self.write(type(value).__name__, *(str(getattr(value, n, "")) for n in ("__name__", "name")))
+
+
+def _wrapped(function: Any) -> Any:
+    """The Python behind a compiled function, an intrinsic, a `numba.vectorize` or a `numba.cfunc`."""
+    function = getattr(function, "_dispatcher", function)
+    return next((getattr(function, n) for n in ("py_func", "_defn", "_pyfunc") if hasattr(function, n)), None)

@@ -1,6 +1,6 @@
 """A hash of all that a plain Python object's behaviour depends on, which is the same in every process.
 
-Where the digest stops at what compiled code cannot use, this goes on: into instances, containers and imports.
+Where the digest stops at what compiled code can use, this goes on: into whole classes, tensors and imports.
 """
 
 import contextlib
@@ -9,16 +9,23 @@ import importlib.util
 import sys
 import sysconfig
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
-from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from collections.abc import Iterable
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from olgame.native.digest import Walk, is_library, is_own, package_of
+from olgame.native.digest import Walk, codes_in, is_library, is_own, names_in, package_of
 
 _INSTALLED = tuple({sysconfig.get_path("purelib"), sysconfig.get_path("platlib")})
 _NOT_THE_USERS = (*_INSTALLED, sysconfig.get_path("stdlib"))
+
+
+class Fingerprint(NamedTuple):
+    key: str
+    unreadable: str | None = None  # what it could not read; the key then matches nothing
+
+
+class _Unreadable(Exception):
+    pass
 
 
 def users_modules() -> list[ModuleType]:
@@ -33,22 +40,28 @@ def users_modules() -> list[ModuleType]:
     ]
 
 
-def fingerprint(*values: Any) -> str:
+def is_installed(value: Any) -> bool:
+    """Whether a class, a function or a module belongs to a package that was installed, as with pip."""
+    file = str(getattr(sys.modules.get(package_of(value)), "__file__", ""))
+    return file.startswith(_INSTALLED) or "-packages" in file
+
+
+def fingerprint(*values: Any) -> Fingerprint:
     """Other installed packages count by their version. Files that the code opens do not count."""
     walk = _DeepWalk({"olgame", *(package_of(type(value)) for value in values)})
     try:
         walk.add(values)
         walk.add_module_members()
-    except RecursionError:  # too tangled to know again, so it must match nothing
-        return uuid.uuid4().hex
-    return walk.result().key
+    except Exception as error:  # as when objects are nested too deeply, or one raises when it is asked
+        what = str(error) if isinstance(error, _Unreadable) else "an object"
+        return Fingerprint(uuid.uuid4().hex, what)
+    return Fingerprint(walk.result().key)
 
 
 class _DeepWalk(Walk):
     def __init__(self, own: set[str]) -> None:
-        super().__init__(trust_shipped=True)
+        super().__init__()
         self.own = own
-        self.alive: list[Any] = []  # so that no id in `seen` is used twice
         self.modules: dict[str, ModuleType] = {}
         self.written: set[str] = set()  # the names in the user's code
 
@@ -75,57 +88,38 @@ class _DeepWalk(Walk):
             if (any_name or name in self.written) and not name.startswith("__")
         }
 
-    def add_definition(self, value: FunctionType | type) -> None:
-        super().add_definition(value)
-        if isinstance(value, FunctionType) and value.__closure__ and self.is_foreign(value):
-            if "<locals>" in value.__qualname__ and not self._met(value):  # made around the user's values
-                self.add([cell.cell_contents for cell in value.__closure__ if cell != type(cell)()])
-
     def is_foreign(self, value: Any) -> bool:
-        package = package_of(value)
-        module = sys.modules.get(package)
-        if package not in self.own and str(getattr(module, "__file__", "")).startswith(_INSTALLED):
-            self.write(getattr(module, "__version__", None))
+        if package_of(value) not in self.own and is_installed(value):
+            self.write(getattr(sys.modules[package_of(value)], "__version__", None))
             return True
         return is_library(value)
 
-    def add(self, value: Any, names: Iterable[str] = ()) -> None:
-        if isinstance(value, np.ndarray) and (value.dtype.hasobject or hasattr(value, "mask")):
-            value = value.tolist()
-        if isinstance(value, list | dict):  # either can hold itself
-            if self._met(value):
-                return
-            value = list(value.items()) if type(value) is dict else value
-        super().add(value, names)
+    def contents(self, value: Any) -> Any:
+        torch = sys.modules.get("torch")
+        if torch and isinstance(value, torch.Tensor):  # its pickle has addresses
+            flat = value.detach().cpu().contiguous().reshape(-1)
+            return str(value.dtype), tuple(value.shape), flat.view(torch.uint8).numpy()
+        if callable(value) and "__wrapped__" in getattr(value, "__dict__", ()):
+            return vars(value)  # its pickle may be only a name
+        return super().contents(value)
 
-    def _met(self, value: Any) -> bool:
-        if id(value) in self.seen:
-            self.write("again", self.seen[id(value)])
-            return True
-        self.seen[id(value)] = len(self.seen)
-        self.alive.append(value)
-        return False
+    def apart(self, value: Any) -> str:
+        key, unreadable = fingerprint(value)
+        if unreadable:
+            raise _Unreadable(unreadable)
+        return key
 
-    def add_other(self, value: Any, names: Iterable[str]) -> None:
-        self.write(type(value).__name__)
-        if value is None or (not isinstance(value, dict) and self._met(value)):
-            return
-        if isinstance(value, set):
-            self.write(sorted(fingerprint(item) for item in value))
-        elif isinstance(value, MethodType):
-            self.add((value.__func__, value.__self__), names)
-        elif hasattr(type(value), "detach") and hasattr(type(value), "numpy"):
-            self.add(value.detach().cpu().numpy())  # a tensor's pickle has addresses
-        elif callable(value) and "__wrapped__" in getattr(value, "__dict__", ()):
-            self.add((type(value), vars(value)))  # its pickle may be only a name
-        else:
-            self.add((type(value), _contents(value)), names)
+    def add_precompiled(self, function: Any) -> None:
+        """Its source says what it is in a fresh process."""
+
+    def add_unreadable(self, value: Any) -> None:
+        raise _Unreadable(f"a {type(value).__name__}")
 
     def add_function(self, function: FunctionType) -> None:
         super().add_function(function)
         self.add(vars(function))
-        for code in _codes(function.__code__):
-            self.written.update(code.co_names)
+        self.written.update(names_in(function.__code__))
+        for code in codes_in(function.__code__):
             for module in _imports(code, function.__globals__.get("__package__")):
                 self.add(module, code.co_names)
 
@@ -140,14 +134,9 @@ class _DeepWalk(Walk):
 def _is_written(name: str, member: Any) -> bool:
     """Whether a class's member comes from its author, and not from Python or `dataclass`."""
     code = getattr(member, "__code__", None)
+    if name.startswith("__annotate") or name == "_abc_impl":
+        return False
     return not name.startswith("__") or (code is not None and code.co_filename != "<string>")
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _codes(constant)
 
 
 def _imports(code: CodeType, package: str | None) -> list[ModuleType]:
@@ -163,14 +152,3 @@ def _imports(code: CodeType, package: str | None) -> list[ModuleType]:
                 if not place.startswith(_NOT_THE_USERS):
                     modules.append(__import__(name, fromlist=members.argval or ()))
     return modules
-
-
-def _contents(value: Any) -> Any:
-    """What pickle would save. A lock or an open file has nothing."""
-    if isinstance(value, Mapping):
-        return list(value.items())
-    try:
-        parts = value.__reduce_ex__(4)
-    except Exception:
-        return None if isinstance(value, ModuleType) else getattr(value, "__dict__", None)
-    return parts if isinstance(parts, str) else [list(p) if isinstance(p, Iterator) else p for p in parts[1:]]

@@ -39,6 +39,11 @@ def new_generator() -> np.random.Generator:
     return np.random.Generator(np.random.SFC64(_Unseeded()))  # type: ignore[arg-type]
 
 
+def is_stream(value: Any) -> bool:
+    """Whether it came from `new_generator`, so that compiled code may point into it."""
+    return type(value) is np.random.Generator and isinstance(value.bit_generator.seed_seq, _Unseeded)
+
+
 def _interface(rng: np.random.Generator) -> Any:
     """NumPy's `bitgen_t`: the state's address, then next_uint64, next_uint32 and next_double."""
     return (ctypes.c_int64 * 4).from_address(_pointer_in(rng.bit_generator.capsule, b"BitGenerator"))

@@ -224,7 +224,7 @@ def _current_class(
     owner: type, layout: Mapping[str, Field], constants: dict[str, Any], roots: tuple[Any, ...]
 ) -> type[Record]:
     links = [field.kind.type.name for field in layout.values() if isinstance(field.kind, Link)]
-    key, _, portable = digest(roots, repr(layout), links, list(constants.items()), owner=owner)
+    key, _, portable = digest(roots, repr(layout), links, list(constants), owner=owner, attributes=constants)
     if (owner, key) not in _shadows:
         cls: Any = _RecordType(owner.__name__, (_Shadow,), {}, layout=layout)
         cls.recipe = owner, layout, constants, roots
