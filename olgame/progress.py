@@ -1,7 +1,6 @@
 """Shows long work: a bar in a terminal or a notebook, which goes away, or now and then a line in a log."""
 
 import contextlib
-import contextvars
 import importlib
 import sys
 import threading
@@ -9,12 +8,11 @@ import time
 from collections.abc import Callable, Iterator
 from typing import ClassVar, Self
 
-from olgame import native
+from olgame import interrupts, native
 
 BAR_AFTER = 1.0  # seconds
 LINE_EVERY = 20.0
 _drawing = threading.Lock()
-_stop: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar("stop", default=None)
 Bar = Callable[[str, float], None]  # shows a description, and the share of the work that is done
 
 
@@ -41,6 +39,7 @@ class Progress:
         self._exit = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
+        self._exit.enter_context(interrupts.watch)
         if Progress._shown is None and not Progress.hidden:
             Progress._shown = self
             self._exit.callback(setattr, Progress, "_shown", None)
@@ -50,15 +49,9 @@ class Progress:
     def __exit__(self, *error: object) -> None:
         self._exit.close()
 
-    @staticmethod
-    def stop_when(event: threading.Event) -> None:
-        """Pass Ctrl-C on to this thread: once the event is set, its next `advance` raises."""
-        _stop.set(event)
-
     def advance(self, amount: float) -> None:
         self.done += amount
-        if (stop := _stop.get()) is not None and stop.is_set():
-            raise KeyboardInterrupt
+        interrupts.answer()
         shown = Progress._shown
         if shown is not None and time.monotonic() > shown._due:
             # Until the outer work has begun to move, as while an adversary prepares, show the inner.

@@ -1,6 +1,7 @@
 """What an attack claims of learners that are easy to misjudge, and what it spends on slow ones."""
 
 import dataclasses
+import random
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from olgame.errors import BadInput
 
 
 def test_a_learner_that_draws_from_elsewhere_is_measured_by_a_mean():
-    outside = np.random.default_rng(0)
+    outside = random.SystemRandom()
 
     class Stray(og.HedgeLearner):
         def act(self):

@@ -56,7 +56,7 @@ def test_the_default_tournament_is_one_screen_and_names_the_other_games(olgame, 
     assert len(header) <= 100
     assert header.endswith("bound")
     assert [line for line in done.out.splitlines() if "Game(" in line] == [
-        "HedgeGame(n=2, horizon=10): regret"
+        "HedgeGame(n=2, horizon=10): regret; where it is random, the mean of 20 repeats ± a 95% interval"
     ]
     assert all(kind in done.err for kind in ("experts", "linear", "bandit"))
 

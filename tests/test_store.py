@@ -98,7 +98,9 @@ def test_a_stopped_run_resumes_and_leaves_no_worker(launch, stop, jobs):
     assert 0 < kept == len(pl.read_parquet("runs")) < 300
     Path("begun").unlink()
     assert launch("runs").wait() == 0
-    assert len(Path("begun").read_text().split()) == 300 - kept
+    assert (
+        len(Path("begun").read_text().split()) == 300 - kept + 2
+    )  # one checks the store, and one the player
     assert_whole("runs")
 
 

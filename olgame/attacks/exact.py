@@ -59,9 +59,9 @@ def _by_exhaustion(game: Game, learner: Learner) -> Finding | None:
 
 
 def _repeats(game: Game, learner: Learner) -> bool:
-    """Whether two replays agree, which they may not if it draws from elsewhere than its own generator."""
+    """Whether two repeats agree, as they must for a learner that draws nothing."""
     for losses in _samples(game):
-        first, second = (_play(game, learner, losses).moves["weights"] for _ in range(2))
+        first, second = (_play(game, learner, losses, repeat).moves["weights"] for repeat in range(2))
         if not np.array_equal(first, second):
             learner.require(
                 getattr(learner, "deterministic", False) is not True,
@@ -97,5 +97,5 @@ def _replay(game: Game, losses: Any) -> Adversary:
     return replay_of(game, losses, np.zeros(game.horizon))
 
 
-def _play(game: Game, learner: Learner, losses: Matrix) -> Match:
-    return play(game, learner, _replay(game, losses), record=True)
+def _play(game: Game, learner: Learner, losses: Matrix, repeat: int = 0) -> Match:
+    return play(game, learner, _replay(game, losses), repeat=repeat, record=True)

@@ -25,7 +25,7 @@ def worst_sequence(game: Game, learner: Learner) -> tuple[float, Matrix] | None:
     try:
         with Progress("Trying every sequence", count) as progress:
             for start in range(0, count, size):
-                if not search.scan(start, min(start + size, count)):
+                if not search.scan(start, min(start + size, count)) or search.board.learner.ever_drew():
                     return None
                 progress.advance(min(size, count - start))
     except Exception as error:

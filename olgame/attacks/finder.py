@@ -127,7 +127,7 @@ def _built_in(stage: Stage, margin: float | None, seed: int, to_beat: float) -> 
         method = f"the built-in {adversary.label}"
         with Replays(stage, adversary, SEED if stage.draws else seed) as replays:
             regret = replays.replay(0)
-            nature_drew = replays.table.board.draws() >= 2
+            nature_drew = replays.table.board.nature.drew()
         if stage.draws:
             regret = stage.regret(adversary)
         elif nature_drew and regret > to_beat and game.horizon * game.width <= MAX_KEPT:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from olgame import native
 from olgame.arrays import Indices, Matrix
 from olgame.errors import BadInput
 from olgame.games import Game
@@ -107,6 +106,9 @@ class Oracle(Record):
         t = wrong[0]
         return f"In round {t + 1}, at the totals {totals[t]}, it played {played[t]} and not {said[t]}"
 
+    def drew(self) -> bool:
+        return self.seat.drew()
+
     def _guarded(self, method: Any, *arguments: int) -> None:
         try:
             method(*arguments)
@@ -117,7 +119,7 @@ class Oracle(Record):
 
     @exported()
     def _start(self) -> None:
-        native.reseed(self.seat.rng, 0, 0, 0)
+        self.seat.reseed(0, 0, 0)
         self.seat.tell_family(CLEAR)
         self.seat.tell_family(RESET)
 
@@ -130,7 +132,3 @@ class Oracle(Record):
             seat.call(EXTRA)
             seat.check_weights()
             assign(self.out[row], seat.move, 1 / seat.mass)
-
-    @exported()
-    def drew(self) -> bool:
-        return native.has_drawn(self.seat.rng)

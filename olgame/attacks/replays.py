@@ -13,6 +13,7 @@ from olgame.attacks.sequences import MAX_KEPT, natures_moves
 from olgame.engine.match import run
 from olgame.games import Game
 from olgame.players import Adversary, Learner
+from olgame.players.randomness import refuse_fixed_seed
 from olgame.players.table import Table
 from olgame.progress import Progress
 
@@ -28,7 +29,7 @@ def mean_game(game: Any) -> Game:
 
 
 def is_unseeded(game: Game, learner: Learner, adversary: Adversary) -> bool:
-    """Whether matches with one seed differ, as when the learner draws from NumPy's or PyTorch's state."""
+    """Whether matches with one seed differ, as when the learner reads the clock or the system's entropy."""
 
     def trace() -> list[Any]:
         with Replays(Stage(game, learner, Progress("", game.horizon)), adversary) as replays:
@@ -145,6 +146,7 @@ class Replays:
 
     def _finish(self, table: Table) -> float:
         run(table, self.stage.advance)
+        refuse_fixed_seed(table.board.learner)
         self.stage.draws |= table.board.learner_drew()
         return table.board.loss - table.board.best_loss()
 

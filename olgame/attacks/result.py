@@ -41,7 +41,7 @@ class Attack:
     margin: float | None = None
     seed: int = 0
     unseeded: bool = False
-    """Whether the learner draws from elsewhere than `self.rng`, so that no match can be reproduced."""
+    """Whether the learner's matches differ under one seed, so that none can be reproduced."""
 
     @functools.cached_property
     def minimax(self) -> minimax.Value | None:

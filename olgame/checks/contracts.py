@@ -1,5 +1,6 @@
 """The contracts, and how each is tried."""
 
+import numbers
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,10 @@ def _try(player: Player, pairing: Pairing) -> dict[str, str]:
         _moves(pairing, pairing.game.horizon, seed=1, record=False)
     except Exception as error:
         return failures | {_BROKEN_BY.get(type(error), ERROR): describe(error)}
-    return failures | (_bounded(pairing) if isinstance(player, Learner) else {})
+    bounded = _bounded(pairing) if isinstance(player, Learner) else {}
+    if failures:  # which are why a tournament refuses it
+        bounded.pop(ERROR, None)
+    return failures | bounded
 
 
 def _moves(pairing: Pairing, rounds: int, seed: int, record: bool = True) -> Table:
@@ -82,13 +86,11 @@ def _repeatable(player: Player, pairing: Pairing) -> dict[str, str]:
     pairing = pairing._replace(game=pairing.game.with_horizon(rounds))
     before = traces.snapshot(player)
     first = _moves(pairing, rounds, seed=0)
-    generators, leftovers = traces.changed(player, before)
-    occupant: Any = first.learner if isinstance(player, Learner) else first.nature
-    for member in occupant.family:
-        own = vars(member.running).items()
-        generators += [
-            f"self.{k}" for k, v in own if isinstance(v, traces.GENERATORS) and v is not member.seat.rng
-        ]
+    leftovers = traces.changed(player, before)
+    seat = first.board.learner if isinstance(player, Learner) else first.board.nature
+    generators = [
+        name for held in seat.family if held.randomness for name in held.randomness.generators_drawn()
+    ]
     # One round in between, so that a count which survives cannot come round to where it began.
     _moves(pairing, 1, seed=1, record=False)
     differs = _first_difference(first, _moves(pairing, rounds, seed=0))
@@ -97,12 +99,12 @@ def _repeatable(player: Player, pairing: Pairing) -> dict[str, str]:
     opponent = pairing.labels[2 if isinstance(player, Learner) else 1]
     again = f"the same seed gave other moves against {opponent}"
     if generators:
-        failures[RANDOMNESS] = (
-            f"it draws from {', '.join(generators)}, which the match's seed does not control"
-        )
+        failures[RANDOMNESS] = f"it draws from {', '.join(generators)}; draw from self.rng"
     if differs and leftovers:
         failures[STATE] = f"{', '.join(leftovers)} changed, and {again}; set such state on self, in reset()"
-    elif counters := traces.numbers_among(player, leftovers):  # it may steer a later match, or a longer one
+    elif counters := [
+        name for name in leftovers if isinstance(leftovers[name], numbers.Number)
+    ]:  # it may steer a later match, or a longer one
         failures[STATE] = f"{', '.join(counters)} changed during a match; set such state on self, in reset()"
     if differs and not failures:
         failures[RANDOMNESS] = f"{again}, from round {differs}; draw from self.rng, and keep state on self"

@@ -12,6 +12,7 @@ import typer
 
 from olgame.catalogue import everyone
 from olgame.cli import options
+from olgame.engine.verdicts import MIN_REPEATS
 from olgame.errors import BadInput
 from olgame.games import GAMES
 from olgame.names import as_player
@@ -43,7 +44,12 @@ def command(
         typer.Option(help='Experts game: square, absolute, "Pinball(0.9)" or my_file.py:my_loss.' + _SWEEP),
     ] = None,
     sample: options.Sample = False,
-    repeats: Annotated[int, options.count_option("--repeats", help="Matches for each pair.")] = 1,
+    repeats: Annotated[
+        int | None,
+        options.count_option(
+            "--repeats", help=f"Matches for each pair. Default: {MIN_REPEATS}, or 1 where nothing is random."
+        ),
+    ] = None,
     seed: options.Seed = 0,
     jobs: Annotated[
         int | None, options.count_option("--jobs", help="Matches at once. Default: one for each core.")
@@ -80,7 +86,7 @@ def command(
     if json:
         options.print_json(results.frame.to_dicts())
     else:
-        print(results)
+        print(results.to_text(brief=repeats is None))
         if game is None and not named and len(fitting[0]) > 1:
             others = ", ".join(rules.kind for rules in fitting[0][1:])
             print(f"\nThere are more games: add --game {others} or all.", file=sys.stderr)

@@ -1,13 +1,13 @@
 """One match, and its result."""
 
 import numbers
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from olgame import interrupts
 from olgame.arrays import Indices, Vector
 from olgame.engine import comparators
 from olgame.engine.verdicts import rounding
@@ -15,10 +15,9 @@ from olgame.errors import BadInput
 from olgame.games import ExpertsGame, Game, Summary
 from olgame.players import Adversary, BanditLearner, Learner, LinearLearner
 from olgame.players.occupant import overrides
+from olgame.players.randomness import long_loans
 from olgame.players.table import Table, checked_seed
 from olgame.progress import Progress
-
-_SLICE = 0.05  # seconds in compiled code between chances to answer Ctrl-C
 
 
 @dataclass(repr=False)
@@ -149,15 +148,27 @@ def play(
 
 
 def run(table: Table, advance: Callable[[int], None], stop: int | None = None) -> None:
-    """Play on to round `stop`, or to the end, in slices. `advance` is told each slice's rounds."""
-    done, stop = table.board.t, table.game.horizon if stop is None else stop
-    rounds = max(1, min(128, 2**20 // table.game.width))
-    while done < stop:
-        rounds, began = min(rounds, stop - done), time.perf_counter()
-        table.play(done + rounds)
-        done += rounds
+    """Play on to round `stop`, or to the end. `advance` is told the rounds played, now and then."""
+    board, stop = table.board, table.game.horizon if stop is None else stop
+    done = board.t
+    if done >= stop:
+        return
+
+    def report(t: int) -> None:
+        nonlocal done
+        rounds, done = t - done, t
         advance(rounds)
-        rounds = max(1, int(rounds * min(64.0, _SLICE / (time.perf_counter() - began + 1e-9))))
+
+    board.on_beat = report
+    try:
+        if drawing := [seat.randomness for seat in board.seats() if seat.randomness]:
+            with long_loans(drawing):
+                table.play(stop)
+        else:
+            table.play(stop)
+    finally:
+        board.on_beat = interrupts.answer
+    report(stop)
 
 
 def finish(table: Table, seed: int, repeat: int) -> Match:

@@ -1,16 +1,17 @@
 """A match in progress. Every interface plays by calling a board, so the rules exist once."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 
-from olgame import native
+from olgame import interrupts, native
 from olgame.arrays import Indices, Matrix, Vector
 from olgame.errors import BadInput, IllegalMove
 from olgame.games import fouls
 from olgame.games.seat import CLEAR, RESET, Seat, zeros
 from olgame.games.summary import Summary
-from olgame.native import Record, Stream, exported
+from olgame.native import Record, Stream, exported, kinds
 from olgame.numerics import assign, fill, least
 
 MAX_RECORDED_BYTES = 4 * 2**30
@@ -33,6 +34,10 @@ class Board(Record):
     loss: float
     totals: Vector
 
+    pulse: interrupts.Pulse
+    beats: int  # that it has seen
+    on_beat: Annotated[Callable[[int], None], kinds.Object()]  # is told the rounds finished
+
     marks: Indices  # the rounds after which the curve takes a point, and then -1
     curve: Vector
     marked: int
@@ -44,6 +49,7 @@ class Board(Record):
 
     def __init__(self, game: Any, learner: Seat, nature: Seat) -> None:
         super().__init__(learner=learner, rng=native.new_generator())
+        self.pulse, self.beats, self.on_beat = interrupts.PULSE, interrupts.PULSE.beats, interrupts.answer
         self.seat_nature(nature)
         self.game, self.horizon = game, game.horizon
         self.marks = np.array([-1])
@@ -93,11 +99,11 @@ class Board(Record):
         return False
 
     def anyone_drew(self) -> bool:
-        return self.draws() != 0
+        return self.learner_drew() or self.nature.drew()
 
     def learner_drew(self) -> bool:
         """Whether the learner drew a random number, or the game drew one for it."""
-        return self.draws() % 2 == 1
+        return self.game_drew() or self.learner.drew()
 
     def seats(self) -> list[Seat]:
         return [*self.learner.family, *self.nature.family]
@@ -115,8 +121,8 @@ class Board(Record):
 
     @exported()
     def clear(self, seed: int, repeat: int) -> None:
-        native.reseed(self.learner.rng, seed, repeat, 0)
-        native.reseed(self.nature.rng, seed, repeat, 1)
+        self.learner.reseed(seed, repeat, 0)
+        self.nature.reseed(seed, repeat, 1)
         native.reseed(self.rng, seed, repeat, 2)
         self.t = self.turn = self.marked = 0
         self.loss = 0.0
@@ -141,6 +147,9 @@ class Board(Record):
         """Take a turn, and go on until round `stop` is over or it is the turn of an empty seat."""
         while True:
             self.take_turn()
+            if self.beats != self.pulse.beats:
+                self.beats = self.pulse.beats
+                native.call_python(self.on_beat, self.t)
             if self.t >= stop or self.mover().is_empty():
                 break
 
@@ -160,10 +169,8 @@ class Board(Record):
         return least(self.totals)
 
     @exported()
-    def draws(self) -> int:
-        """Who has drawn a random number in this match: 1 for the learner or the game, plus 2 for nature."""
-        drew = native.has_drawn
-        return (drew(self.learner.rng) or drew(self.rng)) + 2 * drew(self.nature.rng)
+    def game_drew(self) -> bool:
+        return native.has_drawn(self.rng)
 
     def charge(self, losses: Vector) -> float:
         """Add the losses to the totals, and return their mean under the learner's move."""

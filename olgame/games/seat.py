@@ -35,6 +35,10 @@ class Seat(Record):
     callback: Annotated[Callable[[int], None], kinds.Object()]
     player: Clock
     rng: Stream
+    seed: int  # these four tell a player's other generators where to start
+    repeat: int
+    stream: int
+    starts: int
     family: list["Seat"]  # the seats of the learners that this one holds, innermost first, and then itself
 
     facts: Annotated["Facts", kinds.Address()]  # the game as its player sees it; an empty seat has none
@@ -66,6 +70,7 @@ class Seat(Record):
         self.echo, self.family = self.move, [self]
         self.name = name
         self.game: Any = None
+        self.randomness: Any = None  # the player's other generators, if it has any
         self.refused: str | None = None  # the text of a move of the wrong kind, if Python made it
         self.oblivious = False  # whether an adversary sits here that is known to ignore the weights
         self.compiled_by: Literal["olgame", "user"] | None = None  # whose compiled class sits here, if any
@@ -83,6 +88,24 @@ class Seat(Record):
         if other.is_harmless():
             other.shown = self.move
         self.echo = other.shown
+
+    def drew(self) -> bool:
+        """Whether its player, or one that it holds, has drawn a random number in this match."""
+        return self.stream_drew() or any(s.randomness and s.randomness.has_drawn() for s in self.family)
+
+    def ever_drew(self) -> bool:
+        """`drew`, where a draw from another generator than `rng` counts in an earlier match too."""
+        return self.drew() or any(seat.randomness and seat.randomness.drew_before for seat in self.family)
+
+    @exported()
+    def stream_drew(self) -> bool:
+        return native.has_drawn(self.rng)
+
+    def reseed(self, seed: int, repeat: int, stream: int) -> None:
+        native.reseed(self.rng, seed, repeat, stream)
+        for place, address in enumerate(self.family):
+            seat = native.record_at(Seat, address)
+            seat.seed, seat.repeat, seat.stream, seat.starts = seed, repeat, stream + 2 * place, 0
 
     def is_empty(self) -> bool:
         return not self.entry
@@ -103,6 +126,7 @@ class Seat(Record):
         for address in self.family:
             seat = native.record_at(Seat, address)
             seat.player.t = 0
+            seat.starts += operation == CLEAR
             seat.busy = seat.fouled = seat.measured = False
             seat.call(operation)
 

@@ -13,6 +13,7 @@ from olgame.games import Game, Summary
 from olgame.games.fouls import ROUNDING
 from olgame.games.seat import Seat
 from olgame.players.base import Player
+from olgame.players.randomness import note_started, within_match
 from olgame.players.roles import Learner
 from olgame.players.table import Table, checked_seed
 
@@ -253,4 +254,5 @@ def start(player: Player, game: Game, seed: int, repeat: int = 0, learns: bool |
     seed = checked_seed("seed", seed)
     learns = isinstance(player, Learner) if learns is None else learns
     table = Table(game, player, None) if learns else Table(game, None, player)  # type: ignore[arg-type]
-    return _LIVE[game.kind][not learns](table, seed, repeat)
+    note_started(table.board)
+    return _LIVE[game.kind][not learns](table, seed, within_match(repeat))

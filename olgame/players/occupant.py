@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import operator
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,14 @@ import numpy as np
 from olgame import native
 from olgame.errors import BadInput, OlgameError
 from olgame.games import BanditGame, Game, HedgeGame
-from olgame.games.seat import CLEAR, Seat
+from olgame.games.seat import CLEAR, RESET, Seat
 from olgame.players import nested, roles
 from olgame.players.base import Player, is_compiled, state_names
 from olgame.players.entries import PROTOCOLS, Protocol, Serve
 from olgame.players.layout import build_record
 from olgame.players.oblivious import is_oblivious
 from olgame.players.parameters import cached
+from olgame.players.randomness import Randomness
 from olgame.players.signatures import check_hooks, check_method
 
 _HELD = {
@@ -62,7 +64,7 @@ def protocol_of(cls: type[Player]) -> Protocol:
 
 
 def overrides(cls: type, role: type, name: str) -> bool:
-    return getattr(cls, name) is not getattr(role, name)
+    return getattr(cls, name, getattr(role, name)) is not getattr(role, name)
 
 
 def _has_hook(cls: type[Player], protocol: Protocol) -> bool:
@@ -112,6 +114,8 @@ class Occupant:
         seat.family = [occupant.seat for occupant in self.family]
 
         self._copy_player()
+        if not is_compiled(player) or overrides(type(player), roles.Adversary, "prepare"):
+            seat.randomness = Randomness.of(player, self.running, seat)
         if is_compiled(player):
             supplied = {"t": 0, "game": self.facts, "rng": seat.rng, "totals": seat.totals}
             seat.player = self.running._record = build_record(self.running, supplied, self.serve)  # type: ignore[assignment]
@@ -138,11 +142,21 @@ class Occupant:
         vars(self.running).update(self.held, _seat=self.seat)
 
     def _serve_plain(self, operation: int) -> None:
+        randomness = self.seat.randomness
         if operation == CLEAR:
             self.follow_horizon()
-            self._copy_player()
-        else:
+            self._start_afresh()
+        elif randomness is None:
             self.serve(self.running, self.seat, operation)
+        else:
+            randomness.call(self.serve, self.running, self.seat, operation)
+            if operation == RESET:
+                randomness.after_reset()
+
+    def _start_afresh(self) -> None:
+        self._copy_player()
+        if self.seat.randomness:
+            self.seat.randomness.begin(self.running)
 
     def follow_horizon(self) -> None:
         """A holder's `restart` changes the horizon in compiled code, where Python's game cannot be built."""
@@ -153,10 +167,11 @@ class Occupant:
         """Call an adversary's `prepare`, and hand the state that it set to the compiled code."""
         record = self.seat.player
         if is_compiled(self.player):
-            self._copy_player()
+            self._start_afresh()
             self.running._record = record
+        call = self.seat.randomness.call if self.seat.randomness else operator.call
         try:
-            stand_in = self.running.prepare(learner)
+            stand_in = call(self.running.prepare, learner)
         except Exception as error:
             if not isinstance(error, OlgameError):
                 error.add_note(f"raised by {self.seat.name} in prepare()")

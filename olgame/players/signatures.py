@@ -8,7 +8,7 @@ from typing import Any
 from olgame.errors import BadArguments, BadInput
 from olgame.players.parameters import annotations_of, cached
 
-_HOOKS = (
+HOOKS = (
     *("validate", "for_game", "for_seat", "reset"),
     *("guarantee", "bound", "second_goal", "act_without", "prepare", "separator"),
     *("weights_at", "follows_totals", "weights_used", "why_no_bound"),
@@ -57,7 +57,7 @@ def check_method(cls: type, name: str, arguments: Sequence[str], needed: str) ->
 
 
 @cached
-def check_hooks(cls: type, names: tuple[str, ...] = _HOOKS) -> None:
+def check_hooks(cls: type, names: tuple[str, ...] = HOOKS) -> None:
     """Each optional method that the class replaces must take what its role's does."""
     roles = [base for base in cls.__mro__ if base.__module__.startswith("olgame.players.")]
     for name in names:

@@ -36,6 +36,7 @@ class Table:
         self.nature = Occupant(game, *opposing) if opposing else None
         self._prepares = self.nature and overrides(type(self.nature.player), Adversary, "prepare")
         self._host = self.nature
+        self.stand_in_was_drawn = False
         self.board = game.board(
             game, self._seat(self.learner, "the learner"), self._seat(self.nature, "nature")
         )
@@ -52,6 +53,11 @@ class Table:
     def needs_python_to_start(self) -> bool:
         """Whether `start` has more to do than the board's own."""
         return bool(self._prepares)
+
+    @property
+    def runs_python(self) -> bool:
+        """Whether a player, its `prepare` or a loss is plain Python."""
+        return bool(self._prepares) or any("callback" in vars(seat) for seat in self.board.seats())
 
     def has_drawn(self) -> bool:
         """Whether this match, so far, could have gone otherwise with another seed."""
@@ -94,7 +100,7 @@ class Table:
             stand_in = nature.prepare(copy.deepcopy(self.players[0])) if prepares else None
             if stand_in is None or stand_in is nature.running:
                 # A stand-in that was chosen without a draw would be chosen again, so a search runs only once.
-                self._prepares = prepares or drew
+                self._prepares, self.stand_in_was_drawn = prepares or drew, drew
                 self.board.open()
                 return
             drew = drew or self.board.anyone_drew()

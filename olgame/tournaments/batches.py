@@ -13,6 +13,19 @@ from olgame.players.occupant import cast_for, overrides
 from olgame.players.table import Table
 from olgame.tournaments import rows as columns
 from olgame.tournaments.pairings import Pairing
+from olgame.tournaments.repeatability import Repeatability, Unrepeatable
+
+_OF_EVERY_MATCH = CompileError, Unrepeatable
+
+
+class Request(NamedTuple):
+    seed: int
+    repeats: Sequence[int]
+    seconds: float  # after which no more of them are begun
+    checked_for: int = (
+        0  # the pairing's number of repeats, if this batch is to check that they can be trusted
+    )
+    only_if_random: bool = False  # whether a first match that draws nothing is to be the only one
 
 
 class Batch(NamedTuple):
@@ -29,40 +42,53 @@ class Batch(NamedTuple):
 
 def play_batch(
     pairing: Pairing,
-    seed: int,
-    repeats: Sequence[int],
-    seconds: float,
+    request: Request,
     advance: Callable[[int], None],
     watch: Callable[[int | None], None] | None = None,
 ) -> Batch:
     """A match that fails has its error in its row. `watch` is told each repeat as it begins, then None."""
     rows: list[tuple[Any, ...]] = []
     curves: dict[int, Any] = {}
-    table, alike, interrupted = None, False, False
+    table, check, alike, interrupted = None, None, False, False
     began = ready = time.perf_counter()
     try:
-        for repeat in repeats:
+        for repeat in request.repeats:
             try:
                 table = table or Table(pairing.game, pairing.learner, pairing.adversary)
                 if watch:
                     watch(repeat)
                 if repeat < columns.CURVE_REPEATS or not rows or table.board.marked:
                     table.board.keep_curve(columns.CURVE_POINTS * (repeat < columns.CURVE_REPEATS))
-                table.start(seed, repeat)
-                if not rows and not table.needs_python_to_start:
-                    ready = time.perf_counter()
+                if request.checked_for and not check and table.runs_python and (names := _users(pairing)):
+                    trial = Repeatability(table, names, request.checked_for)
+                    first = trial.opening(request.seed, repeat, lambda rounds: advance(0))
+                    if watch:
+                        watch(repeat)
+                    ready, check = time.perf_counter(), trial
+                    check.compare(first, check.opening(request.seed, repeat, advance))
+                else:
+                    table.start(request.seed, repeat)
+                    if not rows and not table.needs_python_to_start:
+                        ready = time.perf_counter()
                 run(table, advance)
                 summary = table.board.summary()
+                if check:
+                    check.after_match(summary.regret, summary.loss)
                 figures = summary.regret, summary.loss, *theorems(table, summary), summary.uniform_regret
                 compiled = rows[0][-2] if rows and rows[0][-2] else table.is_compiled
                 rows.append((repeat, *figures, summary.mistakes, summary.updates, compiled, None))
                 if repeat < columns.CURVE_REPEATS:
                     curves[repeat] = table.board.curve.copy()
-                alike = len(rows) == 1 and may_be_played_once(pairing) and not table.has_drawn()
+                if len(rows) == 1 and request.only_if_random:
+                    alike = not table.board.anyone_drew() and not table.stand_in_was_drawn
+                elif len(rows) == 1:
+                    alike = may_be_played_once(pairing) and not table.has_drawn()
             except (Exception, SystemExit) as error:
+                if isinstance(error, Unrepeatable):
+                    rows, curves, repeat = [], {}, request.repeats[0]
                 rows.append(columns.failure(repeat, describe(error)))
-                alike = isinstance(error, CompileError) and len(rows) == 1
-            if alike or time.perf_counter() - ready > seconds:
+                alike = len(rows) == 1 and (request.only_if_random or isinstance(error, _OF_EVERY_MATCH))
+            if alike or time.perf_counter() - ready > request.seconds:
                 break
     except KeyboardInterrupt:  # the finished matches are still to be kept
         interrupted = True
@@ -75,6 +101,12 @@ def play_batch(
             stand_in = table.nature.player if is_built_in(table.nature.player) else None
         table.close()
     return Batch(rows, curves, ready - began, pace, alike, interrupted, stand_in)
+
+
+def _users(pairing: Pairing) -> str:
+    """The labels of the parts that hold code of the user's."""
+    parts = zip(pairing[:3], pairing.labels, strict=True)
+    return " or ".join(label for part, label in parts if not is_built_in(part))
 
 
 def searches(pairing: Pairing) -> bool:

@@ -16,10 +16,14 @@ from olgame.players.entries import PROTOCOLS
 from olgame.tournaments.pairings import Pairing
 
 
-def identify(part: Any) -> str:
-    """A game's or a player's id, which changes with its parameters, its data and all the code it reaches."""
+def identify(part: Any) -> tuple[str, str | None]:
+    """A game's or a player's id, which changes with its parameters, its data and all the code it reaches.
+
+    With it comes what could not be read, if anything. The id is then a new one each time.
+    """
     rules = (part.board, match.theorems, PROTOCOLS) if isinstance(part, Game) else ()
-    return native.fingerprint(part, *rules)[:16]
+    key, unreadable = native.fingerprint(part, *rules)
+    return key[:16], unreadable
 
 
 def describe(pairing: Pairing, ids: tuple[str, ...] | None = None) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from olgame.forks import refuse_if_forked
 from olgame.tournaments import bootstrap, exports, growth, ranking, standings, statistics, tables
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class Results:
     @functools.cached_property
     def pairs(self) -> "pl.DataFrame":
         """One row for each pairing: mean regret with its 95% interval, the bound, and whether it broke."""
+        refuse_if_forked()
         return statistics.summarise(self.frame)
 
     def compare(self, a: Any, b: Any) -> "pl.DataFrame":
@@ -39,6 +41,7 @@ class Results:
 
         A learner is a label or a player. `better` names the one with less regret, if the interval excludes 0.
         """
+        refuse_if_forked()
         return statistics.compare(self.frame, a, b)
 
     @functools.cached_property
@@ -58,9 +61,12 @@ class Results:
         """
         return growth.fit(self.pairs, self._means)
 
-    def to_text(self, *, table: str = "regret") -> str:
-        """The "regret", "ranking" or "growth" table, with any broken bounds and failures, for a terminal."""
-        return self._written(table, tables.as_text)
+    def to_text(self, *, table: str = "regret", brief: bool = False) -> str:
+        """The "regret", "ranking" or "growth" table, with any broken bounds and failures, for a terminal.
+
+        A `brief` regret table has one line for each learner, with each interval as ± its longer side.
+        """
+        return self._written(table, tables.as_text, brief)
 
     def to_markdown(self, path: exports.Destination = None, *, table: str = "regret") -> str | None:
         """The "regret", "ranking" or "growth" table as Markdown: returned, or written to `path`."""
@@ -91,9 +97,10 @@ class Results:
 
         return reports.write(self, path, source)
 
-    def _written(self, table: str, write: Callable[[tables.Table], str]) -> str:
+    def _written(self, table: str, write: Callable[[tables.Table], str], brief: bool = False) -> str:
+        refuse_if_forked()
         if exports.checked(table) == "regret":
-            parts = standings.regret_tables(self.pairs, self._alarms)
+            parts = standings.regret_tables(self.pairs, self._alarms, brief)
         elif table == "ranking":
             parts = standings.ranking_tables(self.ranking, self._alarms)
         else:

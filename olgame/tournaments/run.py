@@ -4,16 +4,18 @@ import itertools
 import numbers
 import os
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from olgame.engine.verdicts import MIN_REPEATS
 from olgame.errors import BadInput
+from olgame.forks import refuse_if_forked
 from olgame.games.base import whole_number
 from olgame.players.table import checked_seed
 from olgame.progress import Progress
-from olgame.text import printable
-from olgame.tournaments import provenance, rows
+from olgame.tournaments import provenance, resume, rows
 from olgame.tournaments.pairings import Pairing, pair_up
 from olgame.tournaments.results import Results
 from olgame.tournaments.schedule import Job, Schedule
@@ -32,7 +34,7 @@ def tournament(
     learners: Any,
     adversaries: Any,
     *,
-    repeats: int = 1,
+    repeats: int | None = 1,
     seed: int = 0,
     jobs: int | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -48,6 +50,8 @@ def tournament(
     ----------
     learners, adversaries
         Players or their names. Lists may nest, as those of `sweep` do.
+    repeats
+        The matches of each pairing. With None: 20, or one if that draws no random number.
     jobs
         How many matches run at once: by default one for each core. With 1, they run in this process.
     out
@@ -62,47 +66,64 @@ def tournament(
 
 
 def play_pairings(
-    pairings: list[Pairing], repeats: int, seed: int, jobs: Any, out: Any, executor: Any, timeout: Any
+    pairings: list[Pairing], repeats: int | None, seed: int, jobs: Any, out: Any, executor: Any, timeout: Any
 ) -> Results:
     """A tournament in which each game may have a roster of its own."""
+    refuse_if_forked()
     import polars as pl
 
     seed = checked_seed("seed", seed)
-    repeats = whole_number("repeats", repeats, 1, MAX_MATCHES // len(pairings))
+    count = whole_number(
+        "repeats", MIN_REPEATS if repeats is None else repeats, 1, MAX_MATCHES // len(pairings)
+    )
     workers = Workers(_checked_jobs(jobs), _checked_timeout(timeout, executor), inline=jobs == 1)
     executor = _checked(executor)
     if not isinstance(out, str | os.PathLike | None) or out == "":
         raise BadInput(f"out must be a folder's path, not {out!r}")
-    work = [Job(pairing, np.arange(repeats)) for pairing in pairings]
+    work = [Job(pairing, seed, np.arange(count), count, repeats is None) for pairing in pairings]
     frames: dict[Job, list[pl.DataFrame]] = {job: [] for job in work}
     places = {job: place for place, job in enumerate(work)}
     store = None if out is None else Store(out)
-    ids, notes = _resume(store, frames, seed) if store else ({}, {})
+    notes: dict[str, Any] = {}
+
+    def play(
+        work: list[Job], keep: Callable[[Job, pl.DataFrame], None], doing: str = "Checking stored matches"
+    ) -> None:
+        with Progress(
+            doing, max(sum(len(job.todo) * job.pairing.game.horizon for job in work), 1)
+        ) as progress:
+            Schedule(workers, executor, progress).run(work, keep, store.write if store else lambda: None)
 
     def keep(job: Job, played: pl.DataFrame) -> None:
         matches = rows.labelled(rows.completed(played, job.pairing), job.pairing.labels, seed)
         frames[job].append(matches)
         if store:
             # With the place, `load` keeps the roster's order.
-            known = dict(zip(IDS, ids[job], strict=True), place=places[job])
+            known = dict(zip(IDS, keys[job].ids, strict=True), place=places[job])
             stored = matches.hstack(rows.constants(known, len(matches)))
-            store.add(stored, provenance.describe(job.pairing, ids[job]))
+            store.add(stored, provenance.describe(job.pairing, keys[job].ids))
 
-    for job in work:
-        if job.known is not None:
-            keep(job, job.known)
-    rounds = sum(len(job.todo) * job.pairing.game.horizon for job in work)
-    with Progress("Playing the tournament", max(rounds, 1)) as progress:
-        try:
-            Schedule(seed, workers, executor, progress).run(
-                work, keep, store.write if store else lambda: None
-            )
-        finally:
-            workers.close()
-            if store:
-                store.write(now=True)
+    try:
+        if store:
+            store.open()
+            stored, notes = store.read()
+            keys = resume.current_keys(store, stored, work, play)
+            for job in work:
+                if keys[job] in stored:
+                    frames[job].append(
+                        rows.labelled(resume.take_stored(job, stored[keys[job]]), job.pairing.labels, seed)
+                    )
+                if job.known is not None:
+                    keep(job, job.known)
+            del stored
+        play(work, keep, "Playing the tournament")
+    finally:
+        workers.close()
+        if store:
+            store.write(now=True)
     frame = pl.concat([part for parts in frames.values() for part in _in_order(parts)], how="diagonal")
-    return Results(frame, merged(notes, *(provenance.describe(pairing) for pairing in pairings)))
+    described = (provenance.describe(pairing) for pairing in pairings)
+    return Results(frame, merged({"machines": notes.get("machines", {})}, *described))
 
 
 def _in_order(parts: "list[pl.DataFrame]") -> "list[pl.DataFrame]":
@@ -142,43 +163,13 @@ def _checked(executor: Any) -> Any:
     return executor
 
 
-def _resume(store: Store, frames: dict[Job, list[Any]], seed: int) -> tuple[dict[Job, Any], dict[str, Any]]:
-    """Move stored matches from each job's `todo` to its frames. Returns the jobs' ids, and the machines."""
-    store.open()
-    parts = {id(part): part for job in frames for part in job.pairing[:3]}
-    known = {key: provenance.identify(part) for key, part in parts.items()}
-    ids = {job: tuple(known[id(part)] for part in job.pairing[:3]) for job in frames}
-    stored, notes = store.read()
-    _report_changes(list(stored), [Key(ids[job], job.pairing.labels, seed) for job in frames], store)
-    for job, kept in frames.items():
-        if (matches := stored.get(Key(ids[job], job.pairing.labels, seed))) is not None:
-            matches = matches.filter(matches["error"].is_null()) if matches["error"].count() else matches
-            wanted = matches.head(int(np.searchsorted(matches["repeat"].to_numpy(), len(job.todo))))
-            kept.append(rows.labelled(wanted, job.pairing.labels, seed))
-            job.todo = np.setdiff1d(job.todo, kept[0]["repeat"].to_numpy(), assume_unique=True)
-            if len(job.todo) and matches["played_once"].any():  # more repeats of it need no match
-                played = matches.head(1).drop("n", "horizon", "risk", "place")
-                job.known, job.todo = rows.spread(played, job.todo), job.todo[:0]
-    return ids, {"machines": notes.get("machines", {})}
-
-
-def _report_changes(stored: list[Key], current: list[Key], store: Store) -> None:
-    for side in range(len(SIDES)):
-        versions = {(key.labels[side], key.ids[side]) for key in stored}
-        new = {(key.labels[side], key.ids[side]) for key in current} - versions
-        for label in sorted({label for label, _ in new} & {label for label, _ in versions}):
-            notice = (
-                f"{label} has changed since it was stored in {store.folder}: playing it anew, beside the old"
-            )
-            print(printable(notice), file=sys.stderr)
-
-
 def load(folder: str | os.PathLike[str]) -> Results:
     """Every match that tournaments have stored in a folder.
 
     Where a game or player changed between runs, the last version stored keeps the label, and earlier ones
     get their id added to it.
     """
+    refuse_if_forked()
     import polars as pl
 
     stored, notes = Store(folder).read()

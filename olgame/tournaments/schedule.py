@@ -20,7 +20,7 @@ from olgame.players import Adversary, Player, is_compiled
 from olgame.players.table import Table
 from olgame.progress import Progress
 from olgame.tournaments import rows
-from olgame.tournaments.batches import Batch, may_be_played_once, play_batch, searches
+from olgame.tournaments.batches import Batch, Request, may_be_played_once, play_batch, searches
 from olgame.tournaments.pairings import Pairing
 from olgame.tournaments.workers import Lost, Workers, pack, play_parcel
 
@@ -41,7 +41,11 @@ class Job:
     """A pairing, and the repeats of it that have not been sent anywhere."""
 
     pairing: Pairing
+    seed: int
     todo: Indices
+    repeats: int = 1  # in all, with those that are stored or sent
+    only_if_random: bool = False  # if its first match draws nothing, that is the only one
+    is_checked: bool = False  # whether a batch was sent to check that its repeats can be trusted
     known: "pl.DataFrame | None" = None  # rows that need no match
     pace: float | None = None
     set_up: float = 0.0
@@ -63,6 +67,8 @@ class Job:
     @functools.cached_property
     def repeats_differ(self) -> bool:
         """Whether more repeats can start before the first has ended, since they cannot prove to be alike."""
+        if self.only_if_random and not may_be_played_once(self.pairing):
+            return False
         if searches(self.pairing):  # the others are to play what the first one finds
             return False
         return not may_be_played_once(self.pairing) or _draws_at_once(self.pairing)
@@ -76,8 +82,8 @@ class Flight(NamedTuple):
 
 
 class Schedule:
-    def __init__(self, seed: int, workers: Workers, executor: Any, progress: Progress) -> None:
-        self.seed, self.workers, self.executor, self.progress = seed, workers, executor, progress
+    def __init__(self, workers: Workers, executor: Any, progress: Progress) -> None:
+        self.workers, self.executor, self.progress = workers, executor, progress
         self.flights: dict[Future[Batch], Flight] = {}
         self.began = time.monotonic()
         self.short_work = 0.0
@@ -133,7 +139,12 @@ class Schedule:
             count, seconds = self._size(job)
             repeats, job.todo = job.todo[:count], job.todo[count:]
             job.out += 1
-            future, counted = self._submit(job, repeats.tolist(), seconds)
+            first = not job.is_checked
+            request = Request(
+                job.seed, repeats.tolist(), seconds, job.repeats * first, job.only_if_random and first
+            )
+            job.is_checked = True
+            future, counted = self._submit(job, request)
             self.flights[future] = Flight(job, repeats, counted, job.alone)
             if len(job.todo):
                 self.queue.append(job)
@@ -154,24 +165,28 @@ class Schedule:
         if job.pace is None:
             return min(256, math.ceil(len(job.todo) / self.workers.jobs)), _FIRST_LOOK
         seconds = max(min(2.0, (time.monotonic() - self.began) / 50), 0.25, 10 * job.set_up)
-        share = max(len(job.todo) / (2 * self.workers.jobs), 10 * job.set_up / job.pace)  # ends level
+        share = max(
+            len(job.todo) / (2 * self.workers.jobs), 10 * job.set_up / job.pace
+        )  # so that workers end together
         return math.ceil(min(seconds / job.pace, share, _MAX_BATCH)), 2 * seconds
 
-    def _submit(self, job: Job, repeats: list[int], seconds: float) -> tuple["Future[Batch]", bool]:
+    def _submit(self, job: Job, request: Request) -> tuple["Future[Batch]", bool]:
         workers, short = self.workers, job.pace is not None and job.pace < _SHORT
-        batch = functools.partial(play_batch, job.seated, self.seed, repeats, seconds)
+        batch = functools.partial(play_batch, job.seated, request)
         play = functools.partial(batch, self.progress.advance)
         if isinstance(self.executor, ThreadPoolExecutor):
             return self._hand_over(workers.stoppable(play)), True
         if self.executor:
-            return self._hand_over(play_parcel, self._parcel(job), self.seed, repeats, seconds), False
-        crowded = workers.jobs > 1 and short and self.short_work > _WORTH_A_PROCESS
+            return self._hand_over(play_parcel, self._parcel(job), request), False
+        crowded = (
+            workers.jobs > 1 and workers.may_start_processes and short and self.short_work > _WORTH_A_PROCESS
+        )
         apart = workers.limit or crowded or not (job.trusted or workers.inline)
         if apart and isinstance(parcel := self._parcel(job), bytes):
             # Without counting, as in a worker; but `advance` is where a thread learns of Ctrl-C.
             quiet = functools.partial(batch, lambda rounds: self.progress.advance(0))
             safe = job.trusted and not workers.limit
-            return workers.in_process((parcel, self.seed, repeats, seconds), quiet if safe else None), False
+            return workers.in_process((parcel, request), quiet if safe else None), False
         if workers.jobs == 1:
             return workers.here(play), True
         return workers.in_thread(play, needs_the_gil=short or not job.trusted), True
@@ -197,7 +212,10 @@ class Schedule:
         played = rows.played_frame(batch.rows, batch.curves, once=batch.alike and batch.rows[0][-1] is None)
         left = np.setdiff1d(repeats, played["repeat"].to_numpy(), assume_unique=True)
         job.todo = np.concatenate([left, job.todo]) if len(left) else job.todo
-        if batch.alike:
+        skipped = 0
+        if batch.alike and job.only_if_random:
+            skipped, job.todo = len(job.todo), job.todo[:0]
+        elif batch.alike:
             played, job.todo = rows.spread(played, np.append(played["repeat"][0], job.todo)), job.todo[:0]
         elif batch.pace and batch.rows:
             if job.pace is None and batch.pace < _SHORT:
@@ -213,13 +231,14 @@ class Schedule:
             self.queue.append(job)
         elif was_queued and not len(job.todo):
             self.queue.remove(job)
-        self.progress.advance((len(played) - counted * len(batch.rows)) * job.pairing.game.horizon)
+        self.progress.advance((len(played) + skipped - counted * len(batch.rows)) * job.pairing.game.horizon)
         if len(played):
             self.keep(job, played)
         return batch.interrupted
 
     def _lose(self, job: Job, repeats: Indices, alone: bool, error: BaseException) -> Batch:
         """What is known of a batch that never came back. Its other matches are played again."""
+        job.is_checked = job.pace is not None or job.repeats == 1
         if self.executor and not alone:
             job.alone = True
             return Batch([], {}, 0.0, 0.0)

@@ -1,6 +1,7 @@
 """The regret table, the ranking and the growth table, each with its broken bounds and failures."""
 
 import collections
+import math
 from typing import TYPE_CHECKING, Any
 
 from olgame.engine.verdicts import MIN_REPEATS
@@ -16,38 +17,53 @@ Row = dict[str, Any]
 _KINDS = {"expected": " (expected)", "high_probability": " (likely)"}
 
 
-def regret_tables(pairs: "pl.DataFrame", alarms: "pl.DataFrame") -> list[Table]:
-    return [_regret(game, _of(alarms, game=game["game"][0])) for game in pairs.partition_by("game")]
+def regret_tables(pairs: "pl.DataFrame", alarms: "pl.DataFrame", brief: bool = False) -> list[Table]:
+    """A `brief` table keeps each learner to one line, with ± the longer side of each interval."""
+    return [_regret(game, _of(alarms, game=game["game"][0]), brief) for game in pairs.partition_by("game")]
 
 
-def _regret(pairs: "pl.DataFrame", alarms: list[str]) -> Table:
+def _regret(pairs: "pl.DataFrame", alarms: list[str], brief: bool) -> Table:
     adversaries = pairs["adversary"].unique(maintain_order=True).to_list()
     learners: dict[str, dict[str, Row]] = collections.defaultdict(dict)
     for row in pairs.iter_rows(named=True):
         learners[row["learner"]][row["adversary"]] = row
-    fewest, most = min(pairs["repeats"]), max(pairs["repeats"])
+    most = max(pairs["repeats"])
+    fewest = min(pairs.filter(played_once=False)["repeats"], default=most)
     body: list[list[str | Cell]] = [
-        [name, *(_cell(met.get(other), most) for other in adversaries), *_worst(met, len(adversaries))]
+        [name, *(_cell(met.get(other), most, brief) for other in adversaries), *_worst(met, len(adversaries))]
         for name, met in learners.items()
     ]
     count = f"{fewest:,} to " * (fewest < most) + f"{most:,} repeats"
     count += " from several seeds" * (max(pairs["seeds"]) > 1)
     what = "regret" if most == 1 else f"mean regret over {count}, with 95% intervals"
-    notes = ["* Played once: the pair draws no random number."] * (most > 1 and pairs["played_once"].any())
+    if brief and most > 1:
+        what = f"regret; where it is random, the mean of {count} ± a 95% interval"
+    marked = most > 1 and not brief and pairs["played_once"].any()
+    notes = ["* Played once: the pair draws no random number."] * marked
     notes += filter(None, (_second_goal(list(met.values())) for met in learners.values()))
     notes += filter(None, (_bound_elsewhere(list(met.values())) for met in learners.values()))
     header = ["learner", *adversaries, "worst", "bound"]
     return Table(f"{pairs['game'][0]}: {what}", header, body, 1, notes, alarms)
 
 
-def _cell(row: Row | None, repeats: int) -> Cell:
+def _cell(row: Row | None, repeats: int, brief: bool) -> Cell:
     if row is None:
         return Cell("not played")
     if row["failed"]:
         return Cell("failed" + "!" * row["broken"], alarm=True)
+    if brief:
+        return Cell(_within(row) + "!" * row["broken"], alarm=row["broken"])
     marks = "*" * (row["played_once"] and repeats > 1) + "!" * row["broken"]
     fewer = f" of {row['repeats']:,}" * (row["repeats"] < repeats and not row["played_once"])
     return Cell(figure(row["regret"]) + marks, (_interval(row) + fewer).strip(), row["broken"])
+
+
+def _within(row: Row) -> str:
+    """The mean, to the digits that its interval leaves meaningful."""
+    if not _interval(row) or (reach := max(row["high"] - row["regret"], row["regret"] - row["low"])) < 1e-9:
+        return figure(row["regret"])
+    decimals = max(0, -math.floor(math.log10(reach / 2)))  # one digit, or two if the first is 1
+    return f"{row['regret']:z.{decimals}f}±{reach:.{decimals}f}"
 
 
 def _interval(row: Row) -> str:

@@ -1,9 +1,11 @@
 """A folder of Parquet files, each written once and whole, and never changed.
 
-A file's rows are finished matches. Its metadata has the format's version and what they were played with.
+A file's rows are finished matches. Its metadata has the format's version, what they were played with,
+and a checksum.
 """
 
 import contextlib
+import hashlib
 import io
 import json
 import os
@@ -23,6 +25,9 @@ FORMAT = 1
 SIDES = "game", "learner", "adversary"
 IDS = "game_id", "learner_id", "adversary_id"
 _FILES = "matches-*.parquet"
+_CHECKSUM = "olgame.checksum"  # the key in the metadata
+_MARK = b"olgame-sha256:"
+_UNSIGNED = _MARK + b"0" * 64
 _EVERY = 0.2  # seconds between files, at the least
 _STALE = 60.0  # seconds after which a draft is no live run's
 
@@ -66,14 +71,17 @@ class Store:
         provenance: dict[str, Any] = {}
         for path in sorted(self.folder.glob(_FILES)):
             try:
-                notes = _notes(path)
+                data = _checked(path.read_bytes())
+                notes = json.loads(pl.read_parquet_metadata(io.BytesIO(data))["olgame"])
                 if notes["format"] > FORMAT:
                     raise BadInput(f"{path} has format {notes['format']}, which needs a newer olgame")
                 provenance = merged(provenance, notes["provenance"])
-                groups = pl.read_parquet(path, glob=False).partition_by(
+                groups = pl.read_parquet(data).partition_by(
                     *IDS, *SIDES, "seed", as_dict=True, include_key=False
                 )
-            except (pl.exceptions.PolarsError, KeyError, OSError, json.JSONDecodeError) as error:
+            except BadInput:
+                raise
+            except (Exception, pl.exceptions.PanicException) as error:
                 raise BadInput(
                     f"{path} is damaged ({error}); move it away, and its matches are played again"
                 ) from None
@@ -94,9 +102,13 @@ class Store:
             return
         frames, provenances = zip(*self._waiting, strict=True)
         notes, data = {"format": FORMAT, "provenance": merged(*provenances)}, io.BytesIO()
-        pl.concat(frames).write_parquet(data, metadata={"olgame": json.dumps(notes)})
+        pl.concat(frames).write_parquet(
+            data, metadata={"olgame": json.dumps(notes), _CHECKSUM: _UNSIGNED.decode()}
+        )
         try:
-            self._publish(data.getvalue(), _FILES.replace("*", f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"))
+            self._publish(
+                _signed(data.getvalue()), _FILES.replace("*", f"{time.time_ns()}-{uuid.uuid4().hex[:8]}")
+            )
         except OSError as error:
             self._waiting.clear()
             raise OlgameError(
@@ -140,11 +152,19 @@ def _write(file: BinaryIO, data: bytes) -> None:
     os.fsync(file.fileno())
 
 
-def _notes(path: Path) -> dict[str, Any]:
-    import polars as pl
+def _signed(data: bytes) -> bytes:
+    """The file, with the hash of all its bytes in the place that was left for it."""
+    before, _, after = data.rpartition(_UNSIGNED)
+    return before + _MARK + hashlib.sha256(data).hexdigest().encode() + after
 
-    with path.open("rb") as file:
-        return json.loads(pl.read_parquet_metadata(file)["olgame"])
+
+def _checked(data: bytes) -> bytes:
+    """The file, if its hash fits. Format 1 lets a file have none, and then neither its key nor its mark."""
+    before, mark, after = data.rpartition(_MARK)
+    if mark or _CHECKSUM.encode() in data:
+        if _signed(before + _UNSIGNED + after[len(_UNSIGNED) - len(_MARK) :]) != data:
+            raise ValueError("its checksum does not fit")
+    return data
 
 
 def merged(*provenances: dict[str, Any]) -> dict[str, Any]:

@@ -13,20 +13,25 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+import weakref
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from multiprocessing import current_process
+from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from olgame import native
+from olgame import interrupts, native
+from olgame.errors import BadInput
 from olgame.progress import Progress
-from olgame.tournaments.batches import Batch, play_batch
+from olgame.tournaments.batches import Batch, Request, play_batch
 from olgame.tournaments.pairings import Pairing
 
 _POLL = 0.02  # seconds
+_PATIENCE = 0.7  # seconds for the threads to stop in
 
 
 class Lost(Exception):
@@ -65,12 +70,10 @@ def _dumps(value: Any) -> bytes:
     return file.getvalue()
 
 
-def play_parcel(
-    parcel: bytes, seed: int, repeats: Sequence[int], seconds: float, pulse: str | None = None
-) -> Batch:
+def play_parcel(parcel: bytes, request: Request, pulse: str | None = None) -> Batch:
     """Play a pickled pairing in another process, and keep the file `pulse` saying which match is on."""
     if pulse is None:
-        return play_batch(pickle.loads(parcel), seed, repeats, seconds, _ignore)
+        return play_batch(pickle.loads(parcel), request, _ignore)
     beat = np.memmap(pulse, np.float64, "r+").view(np.ndarray)
 
     def watch(repeat: int | None) -> None:
@@ -88,17 +91,18 @@ def play_parcel(
             beat[1] = since + time.monotonic() - paused
 
     with native.when_compiling(off_the_clock):
-        return play_batch(pickle.loads(parcel), seed, repeats, seconds, _ignore, watch)
+        return play_batch(pickle.loads(parcel), request, _ignore, watch)
 
 
 def _ignore(rounds: int) -> None:
     pass
 
 
-def _become_worker(parent: int, timed: bool) -> None:
-    def follow_parent() -> None:  # a parent that is killed cannot stop its workers
-        while os.getppid() == parent:
-            time.sleep(0.2)
+def _become_worker(lifeline: Connection, timed: bool) -> None:
+    def follow_parent() -> None:
+        """A parent that is killed cannot stop its workers, but the system closes its end of the pipe."""
+        with contextlib.suppress(OSError):
+            lifeline.poll(None)
         os._exit(1)
 
     Progress.hidden = True
@@ -115,11 +119,12 @@ class _Process:
         self.pulse = str(Path(folder) / f"{id(self)}")
         self.beat = np.memmap(self.pulse, np.float64, "w+", shape=2)
         self.pool: Any = None
+        self.lifeline = Pipe(duplex=False)
 
     def play(self, task: tuple[Any, ...], limit: float | None, stopping: threading.Event) -> Batch:
         from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-        duties = os.getpid(), limit is not None
+        duties = self.lifeline[0], limit is not None
         self.pool = self.pool or ProcessPoolExecutor(1, initializer=_become_worker, initargs=duties)
         self.beat[:] = math.nan, math.inf
         future = self.pool.submit(play_parcel, *task, self.pulse)
@@ -139,9 +144,9 @@ class _Process:
             raise Lost(lost, "the match killed its process, or something else did") from None
 
     def end(self) -> None:
-        if self.pool is not None:
-            self.pool.shutdown(kill_workers=True)
-            self.pool = None
+        pool, self.pool = self.pool, None
+        if pool is not None:
+            pool.shutdown(kill_workers=True)
 
 
 class Workers:
@@ -149,12 +154,19 @@ class Workers:
 
     def __init__(self, jobs: int, limit: float | None, inline: bool) -> None:
         self.jobs, self.limit = jobs, limit
-        self.inline = inline  # whether even plain Python is to run in this process
+        self.may_start_processes = not current_process().daemon  # as a worker of `multiprocessing.Pool` is
+        if limit and not self.may_start_processes:
+            raise BadInput(
+                "a timeout needs worker processes, which a worker of multiprocessing.Pool cannot start"
+            )
+        self.inline = inline or not self.may_start_processes  # whether even plain Python runs in this process
         self.stopping = threading.Event()
         self._threads = ThreadPoolExecutor(jobs)
+        self._processes: list[_Process] = []
         self._idle: list[_Process] = []
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._python = threading.Lock()
+        self._running: weakref.WeakSet[Future[Batch]] = weakref.WeakSet()
 
     def here(self, play: Callable[[], Batch]) -> "Future[Batch]":
         future: Future[Batch] = Future()
@@ -165,7 +177,7 @@ class Workers:
         """`play`, for another thread, where it ends early once the workers are closed."""
 
         def work() -> Batch:
-            Progress.stop_when(self.stopping)
+            interrupts.stop_when(self.stopping)
             # Two threads that both want the interpreter are slower than one.
             with self._python if needs_the_gil else contextlib.nullcontext():
                 return play()
@@ -173,7 +185,8 @@ class Workers:
         return functools.partial(contextvars.copy_context().run, work)
 
     def in_thread(self, play: Callable[[], Batch], needs_the_gil: bool) -> "Future[Batch]":
-        return self._threads.submit(self.stoppable(play, needs_the_gil))
+        self._running.add(future := self._threads.submit(self.stoppable(play, needs_the_gil)))
+        return future
 
     def in_process(self, task: tuple[Any, ...], play: Callable[[], Batch] | None = None) -> "Future[Batch]":
         """Given `play`, this process does the batch if it is free, which spares starting one worker."""
@@ -189,18 +202,21 @@ class Workers:
             try:
                 process = self._idle.pop()
             except IndexError:
-                process = _Process(folder)
+                self._processes.append(process := _Process(folder))
             try:
                 return process.play(task, self.limit, self.stopping)
             finally:
                 self._idle.append(process)
 
-        return self._threads.submit(self.stoppable(work))
+        return self.in_thread(work, needs_the_gil=False)
 
     def close(self) -> None:
         self.stopping.set()
-        self._threads.shutdown(cancel_futures=True)
-        for process in self._idle:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        # A thread in a method that does not return cannot be stopped, and must not hold up Ctrl-C.
+        wait([future for future in self._running if not future.cancelled()], _PATIENCE)
+        self._running.clear()
+        for process in self._processes:
             process.end()
         if self._folder:
             self._folder.cleanup()
