@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import olgame as og
-from olgame.adversaries import Oscillating, Replay, Separable
+from olgame.adversaries import Replay
 from olgame.agents import EWA, Exp3, Gradient, Perceptron
 
 EXPERTS = og.ExpertsGame(2, 6)
@@ -90,15 +90,3 @@ def test_an_outcome_needs_this_rounds_advice():
             live.respond(advice[::-1], 0.5)
         assert live.respond(advice, 0.5) == outcome
     assert live.summary().loss == pytest.approx(((OUTCOMES - 0.5) ** 2).sum())
-    with pytest.raises(og.NotPlaying, match="advise"):
-        live.advise()
-
-
-@pytest.mark.parametrize(
-    ("adversary", "game"), [(Oscillating(), og.HedgeGame(2, 1)), (Separable(), og.LinearGame(2, 1))], ids=str
-)
-def test_an_adversary_stops_at_the_horizon(adversary, game):
-    live = adversary.start(game)
-    live.respond([0.5, 0.5])
-    with pytest.raises(og.NotPlaying, match="respond"):
-        live.respond([0.5, 0.5])

@@ -180,8 +180,13 @@ class Board(Record):
         assign(self.first[self.t], first)
         assign(self.second[self.t], second)
 
+    def last_losses(self) -> Vector:
+        return self.nature.move
+
     def end_round(self) -> None:
         self.learner.reply()
+        if self.nature.holds_adversary:
+            self.nature.share_round(self.last_losses())
         self.t += 1
         self.turn = 0
         if self.t == self.marks[self.marked]:

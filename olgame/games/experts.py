@@ -70,6 +70,9 @@ class ExpertsBoard(Board):
     def set_up(self) -> None:
         self.ever_absent = False
 
+    def last_losses(self) -> Vector:
+        return self.scorer.move
+
     def mover(self) -> Seat:
         return self.learner if self.turn == 1 else self.nature
 

@@ -9,7 +9,7 @@ ROUNDING = 1e-5
 MAX_COORDINATE = 1e150
 
 ROW, NUMBER, PASSED, WEIGHT, SUM, LOSS, ADVICE, PREDICTION, OUTCOME, PAYMENT = range(10)
-PAIR, COORDINATE, LABEL, SEPARATOR = range(10, 14)
+PAIR, COORDINATE, LABEL, SEPARATOR, UNADVISED = range(10, 15)
 
 _TEXTS = {
     ROW: "played {count} {when}; this move must be a row of {index} numbers",
@@ -25,6 +25,7 @@ _TEXTS = {
     COORDINATE: "played {value} for coordinate {index} {when}; coordinates must be finite, and below 1e150",
     LABEL: "played label {value:.7g} {when}; a label must be -1 or +1",
     SEPARATOR: "declared a separator of length {value}; it must be finite and not zero",
+    UNADVISED: "was asked for an outcome before its advice {when}; call advise() before each respond()",
     PASSED: "was given {count} {when}; it needs a row of {index} numbers",
 }
 

@@ -14,7 +14,7 @@ from olgame import native
 from olgame.arrays import Vector
 from olgame.games import fouls
 from olgame.native import Record, Stream, exported, kinds
-from olgame.numerics import assign, masked, normalise, total
+from olgame.numerics import add, assign, fill, masked, normalise, total
 
 # What a seat can ask of its player.
 CLEAR = 0  # forget the last match
@@ -39,7 +39,8 @@ class Seat(Record):
     repeat: int
     stream: int
     starts: int
-    family: list["Seat"]  # the seats of the learners that this one holds, innermost first, and then itself
+    family: list["Seat"]  # the seats of the players that this one holds, innermost first, and then itself
+    starters: list["Seat"]  # those that a start tells. A stand-in changes `family`, and never this
 
     facts: Annotated["Facts", kinds.Address()]  # the game as its player sees it; an empty seat has none
 
@@ -57,6 +58,13 @@ class Seat(Record):
     weighs: bool  # it plays weights, even in the experts game
     abstains: bool  # it may give NaN for an absent expert, or knows what to do with one
 
+    holds_adversary: bool
+    holder: Annotated["Seat | None", kinds.Address()]  # of a held adversary
+    waiting: bool  # a held adversary that was restarted, and has not moved since
+    paused: bool  # it is waiting, or one of its holders is
+    asked: bool  # a held player has made this round's first move
+    unanswered: int  # a held learner's predictions that have had no update
+
     busy: bool  # still set after an error, which tells who raised it
     fouled: bool
     rule: int
@@ -67,7 +75,7 @@ class Seat(Record):
         """A seat with nobody in it."""
         buffers = {name: zeros(width) for name in ("shown", "totals", "move")}
         super().__init__(entry=None, player=Clock(), rng=rng or native.new_generator(), **buffers)
-        self.echo, self.family = self.move, [self]
+        self.echo, self.family, self.starters = self.move, [self], [self]
         self.name = name
         self.game: Any = None
         self.randomness: Any = None  # the player's other generators, if it has any
@@ -103,9 +111,13 @@ class Seat(Record):
 
     def reseed(self, seed: int, repeat: int, stream: int) -> None:
         native.reseed(self.rng, seed, repeat, stream)
-        for place, address in enumerate(self.family):
+        self.tell_seed(seed, repeat, stream, 0)
+
+    @exported()
+    def tell_seed(self, seed: int, repeat: int, stream: int, starts: int) -> None:
+        for place, address in enumerate(self.starters):
             seat = native.record_at(Seat, address)
-            seat.seed, seat.repeat, seat.stream, seat.starts = seed, repeat, stream + 2 * place, 0
+            seat.seed, seat.repeat, seat.stream, seat.starts = seed, repeat, stream + 2 * place, starts
 
     def is_empty(self) -> bool:
         return not self.entry
@@ -123,15 +135,30 @@ class Seat(Record):
 
     @exported()
     def tell_family(self, operation: int) -> None:
-        for address in self.family:
+        for address in self.starters:
             seat = native.record_at(Seat, address)
-            seat.player.t = 0
             seat.starts += operation == CLEAR
+            seat.player.t = seat.unanswered = 0
+            seat.asked = seat.waiting = False
+            if seat.holder:
+                fill(seat.totals, 0.0)
             seat.busy = seat.fouled = seat.measured = False
             seat.call(operation)
 
+    def share_round(self, losses: Vector) -> None:
+        """End the round for the adversaries that it holds, whether or not they were asked to move."""
+        for place in range(len(self.family) - 2, -1, -1):  # holders first
+            seat = native.record_at(Seat, self.family[place])
+            if seat.holder:
+                seat.paused = seat.waiting or native.record_at(Seat, seat.holder).paused
+                seat.asked = False
+                if not seat.paused:
+                    seat.player.t += 1
+                    add(seat.totals, losses)
+
+    @exported()
     def set_horizon(self, horizon: int) -> None:
-        for address in self.family:
+        for address in self.starters:
             facts = native.record_at(Seat, address).facts
             if facts:
                 native.record_at(Facts, facts).horizon = horizon

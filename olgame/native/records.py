@@ -109,7 +109,8 @@ class Record(metaclass=_RecordType):
     @classmethod
     @functools.cache
     def struct(cls) -> Struct:
-        key = digest(cls).key
+        links = [field.kind.type.name for field in cls.layout.values() if isinstance(field.kind, Link)]
+        key = digest(cls, links).key
         settings = {"constants": {}, "trusted": True, "portable": True}
         return define(f"{cls.__name__}.{key}", owner=cls, fields=cls.layout, **settings)
 

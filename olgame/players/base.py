@@ -55,7 +55,7 @@ class Player:
     def __post_init__(self) -> None:
         for name, value in self.parameters().items():
             role = hint_of(type(self), name).type
-            if isinstance(role, type) and issubclass(role, Player) and not isinstance(value, role | None):
+            if isinstance(role, type) and issubclass(role, Player) and not _can_be(value, role):
                 raise BadInput(f"{type(self).__name__}'s {name} must be a {role.__name__}, not {value!r}")
         check_hooks(type(self), ("validate",))
         self.validate()
@@ -124,6 +124,15 @@ class Player:
 @cached
 def parameter_names(cls: type[Player]) -> dict[str, None]:
     return {field.name: None for field in dataclasses.fields(cls) if field.init}
+
+
+def _can_be(value: Any, role: type[Player]) -> bool:
+    """An adversary such as `Replay` takes its role only once it knows the game."""
+    if isinstance(value, role | None):
+        return True
+    side: Any = role.__base__
+    is_adversary_role = role.__module__ == "olgame.players.roles" and "respond" in role.moves
+    return is_adversary_role and isinstance(value, side) and set(role.games) <= set(value.games)
 
 
 def state_names(cls: type[Player]) -> list[str]:

@@ -53,13 +53,6 @@ class Live:
         except Exception as error:
             raise self._board.blame(error) from error.__cause__
 
-    def _check_horizon(self, call: str) -> None:
-        if self._board.t >= self._board.horizon:
-            raise NotPlaying(
-                f"{call}() was called after the last round of {self._table.game!r}; "
-                "call start() again, with a horizon that covers every round"
-            )
-
     def _out_of_turn(self, fault: str, order: str) -> IllegalMove:
         return IllegalMove(f"the caller {fault} in round {self._board.t + 1}; {order}")
 
@@ -80,7 +73,11 @@ class LiveLearner(Live):
         self._unanswered += 1
 
     def _check_update(self) -> None:
-        self._check_horizon("update")
+        if self._board.t >= self._board.horizon:
+            raise NotPlaying(
+                f"update() was called after the last round of {self._table.game!r}; "
+                "call start() again, with a horizon that covers every round"
+            )
         if self._unanswered and not self._asked:
             raise self._out_of_turn("gave an update for a move of an earlier round", self._order)
 
@@ -194,7 +191,6 @@ class LiveExpertsLearner(LiveLearner):
 
 class LiveHedgeAdversary(Live):
     def respond(self, weights: Any) -> Any:
-        self._check_horizon("respond")
         self._board.turn = 0
         self._move(weights)
         return self._board.nature.move.copy()
@@ -212,14 +208,12 @@ class LiveExpertsAdversary(Live):
     _order = "call advise() and then respond(advice, prediction) with that advice, once in each round"
 
     def advise(self) -> Vector:
-        self._check_horizon("advise")
         if self._board.turn == 0:
             self._move()
         board: Any = self._board
         return np.where(board.absent * board.absences, np.nan, board.nature.move)
 
     def respond(self, advice: Any, prediction: float) -> float:
-        self._check_horizon("respond")
         if self._board.turn == 0:
             raise self._out_of_turn("asked for an outcome before the advice", self._order)
         if not _same_advice(advice, self.advise(), prediction):

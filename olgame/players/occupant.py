@@ -16,21 +16,27 @@ from olgame.players.base import Player, is_compiled, state_names
 from olgame.players.entries import PROTOCOLS, Protocol, Serve
 from olgame.players.layout import build_record
 from olgame.players.oblivious import is_oblivious
-from olgame.players.parameters import cached
+from olgame.players.parameters import cached, hint_of
+from olgame.players.preparation import Preparation
 from olgame.players.randomness import Randomness
 from olgame.players.signatures import check_hooks, check_method
 
-_HELD = {
+_HELD: dict[type[Player], type[nested.Held]] = {
     roles.HedgeLearner: nested.HeldHedge,
     roles.ExpertsLearner: nested.HeldExperts,
     roles.LinearLearner: nested.HeldLinear,
     roles.BanditLearner: nested.HeldBandit,
+    roles.HedgeAdversary: nested.HeldHedgeAdversary,
+    roles.ExpertsAdversary: nested.HeldExpertsAdversary,
+    roles.LinearAdversary: nested.HeldLinearAdversary,
 }
 
 
 def cast_for(game: Game, player: Any, side: type[Player]) -> Player:
     """The player that takes `player`'s place in this game, or an error that says why there is none."""
     wanted = "a learner" if issubclass(side, roles.Learner) else "an adversary"
+    if isinstance(player, nested.Held | nested.Unseated):
+        player = player._given
     if not isinstance(game, Game):
         raise BadInput(f"the game must be a game, such as HedgeGame(n=2, horizon=100), not {game!r}")
     if isinstance(player, type) and issubclass(player, Player):
@@ -93,28 +99,34 @@ class Occupant:
         name: str,
         rng: np.random.Generator | None = None,
         serve: Serve | None = None,
+        against: Player | None = None,
+        holder: "Occupant | None" = None,
     ) -> None:
-        """`player` must come from `cast_for`. `serve` takes the place of its role's entry."""
-        self.player = player
-        self.seat = seat = Seat(name, game.width, rng)
-        seat.game = game
+        """`player` must come from `cast_for`. `serve` takes the place of its role's entry.
+
+        An adversary is told the learner that it plays `against`, and the adversary that is its `holder`.
+        """
+        self.player, self.against, self.holder = player, against, holder
+        self.family: list[Occupant] = []
+        self.prepares = overrides(type(player), roles.Adversary, "prepare")
+        self.seat = self.starter = seat = Seat(name, game.width, rng)
+        seat.game, seat.holder = game, holder.seat if holder else None
         self.facts = seat.facts = game.facts()
 
         protocol = protocol_of(type(player))
         seat.has_extra = _has_hook(type(player), protocol)
         seat.weighs = isinstance(player, roles.HedgeLearner)
-        seat.oblivious = is_oblivious(player)
-        seat.abstains = bool(getattr(type(player), "absences", False))
         self.serve = serve or (seat.has_extra and protocol.serve_with_hook) or protocol.serve
 
-        learners = {k: v for k, v in player.parameters().items() if isinstance(v, roles.Learner)}
-        self.held = {key: _hold(game, learner, seat) for key, learner in learners.items()}
-        inner = [member for held in self.held.values() for member in held.occupant.family]
-        self.family: list[Occupant] = [*inner, self]
-        seat.family = [occupant.seat for occupant in self.family]
+        self.held = {k: _hold(self, k, v) for k, v in player.parameters().items() if _has_side(v)}
+        self._seated = {key: held for key, held in self.held.items() if isinstance(held, nested.Held)}
+        seat.starters = [*(inner for held in self._seated.values() for inner in held.starter.starters), seat]
+        seat.holds_adversary = any(held.seat.holder for held in self._seated.values())
+        self.list_family()
+        self._take_after_held()
 
         self._copy_player()
-        if not is_compiled(player) or overrides(type(player), roles.Adversary, "prepare"):
+        if not is_compiled(player) or self.prepares:
             seat.randomness = Randomness.of(player, self.running, seat)
         if is_compiled(player):
             supplied = {"t": 0, "game": self.facts, "rng": seat.rng, "totals": seat.totals}
@@ -126,13 +138,44 @@ class Occupant:
 
     @property
     def is_compiled(self) -> bool:
-        """Whether it and every learner that it holds are compiled."""
+        """Whether it and every player that it holds are compiled."""
         return all(is_compiled(occupant.player) for occupant in self.family)
 
+    def list_family(self) -> None:
+        """List the players that it holds now, innermost first, and then itself."""
+        held = self._seated.values()
+        self.family = [*(inner for one in held for inner in one.occupant.family), self]
+        self.seat.family = [*(inner for one in held for inner in one.starter.family), self.seat]
+        if self.starter is not self.seat:  # those that it stands in for stay, since they may have drawn
+            former = [seat for seat in self.starter.family[:-1] if seat not in self.seat.family]
+            self.starter.family = [*former, *self.seat.family, self.starter]
+        if self.holder and self.holder.family:
+            self.holder.list_family()
+
+    def review(self) -> None:
+        """Once a held adversary's stand-in is known, bring what depends on it up to date."""
+        # One that could react earlier in the match has not been oblivious.
+        could_react = not (self.holder or self.seat.oblivious or self.seat.player.t == 0)
+        self._take_after_held()
+        self.starter.oblivious = self.seat.oblivious and not could_react
+        if self.holder:
+            self.holder.review()
+
+    def _take_after_held(self) -> None:
+        adversaries = {key: held for key, held in self._seated.items() if held.seat.holder}
+        trusted = [key for key, held in adversaries.items() if held.starter.oblivious]
+        self.seat.oblivious = is_oblivious(self.player, trusted)
+        absences = bool(getattr(type(self.player), "absences", False))
+        self.seat.abstains = absences or any(held.seat.abstains for held in adversaries.values())
+
+    def replaced_by(self, stand_in: Any) -> "Occupant":
+        """The adversary that `prepare` returned, in a seat of its own."""
+        seat, actor = self.seat, cast_for(self.seat.game, stand_in, roles.Adversary)
+        rng = seat.rng if self.holder else None
+        return Occupant(seat.game, actor, seat.name, rng, against=self.against, holder=self.holder)
+
     def _copy_player(self) -> None:
-        memo: dict[int, Any] = {}
-        for key in self.held:  # they are replaced below, so need no copy
-            memo[id(getattr(self.player, key))] = None
+        memo = {id(getattr(self.player, key)): held for key, held in self.held.items()}  # they need no copy
         try:
             self.running = copy.deepcopy(self.player, memo)
         except TypeError as error:
@@ -191,12 +234,39 @@ class Occupant:
         return stand_in
 
 
-def _hold(game: Game, learner: roles.Learner, holder: Seat) -> nested.Held:
-    if isinstance(learner, roles.HedgeLearner) and not isinstance(game, HedgeGame):
-        game = HedgeGame(game.width, game.horizon)  # its losses are whatever its holder passes on
-    elif isinstance(learner, roles.BanditLearner):
-        game = BanditGame(game.width, game.horizon)
-    actor = cast_for(game, learner, roles.Learner)
-    occupant = Occupant(game, actor, f"{learner.label} in {holder.name}", holder.rng)
-    kind = _HELD[protocol_of(type(actor)).role]  # type: ignore[index]
-    return kind(seat=occupant.seat, occupant=occupant)
+def _has_side(value: Any) -> bool:
+    return isinstance(value, roles.Learner | roles.Adversary)
+
+
+def _hold(holder: Occupant, key: str, player: Player) -> nested.Held | nested.Unseated:
+    role, game = hint_of(type(holder.player), key).type, holder.seat.game
+    role = role if isinstance(role, type) and issubclass(role, Player) else Player
+    name = f"{player.label} in {holder.seat.name}"
+    if isinstance(player, roles.Learner) and not issubclass(role, roles.Adversary):
+        if isinstance(player, roles.HedgeLearner) and not isinstance(game, HedgeGame):
+            game = HedgeGame(game.width, game.horizon)  # its losses are whatever its holder passes on
+        elif isinstance(player, roles.BanditLearner):
+            game = BanditGame(game.width, game.horizon)
+        occupant = Occupant(game, cast_for(game, player, roles.Learner), name, holder.seat.rng)
+    elif why := _why_unseated(holder, player, role):
+        refusal = f"{holder.seat.name} cannot hold the adversary {player.label} as its {key}: {why}"
+        if is_compiled(holder.player):
+            raise BadInput(refusal)
+        return nested.Unseated(player, refusal)
+    else:
+        actor = cast_for(game, player, roles.Adversary)
+        occupant = Occupant(game, actor, name, holder.seat.rng, against=holder.against, holder=holder)
+    kind = _HELD[protocol_of(type(occupant.player)).role]
+    held = kind(seat=occupant.seat, starter=occupant.seat, occupant=occupant, _given=player)
+    if occupant.prepares:
+        held.starter = Preparation(held).seat
+    return held
+
+
+def _why_unseated(holder: Occupant, adversary: Player, role: type[Player]) -> str | None:
+    own_role = protocol_of(type(holder.player)).role
+    if not issubclass(own_role, roles.Adversary):
+        return "only an adversary can"
+    if not isinstance(holder.seat.game, adversary.games) or (role.moves and role.moves != own_role.moves):
+        return f"it is not a {own_role.__name__}"
+    return None

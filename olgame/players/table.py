@@ -3,14 +3,12 @@
 import copy
 from typing import Any
 
-from olgame.errors import BadInput
 from olgame.games import Game
 from olgame.games.base import MAX_SEED, whole_number
 from olgame.games.seat import Seat
-from olgame.players.occupant import Occupant, cast_for, overrides
+from olgame.players.occupant import Occupant, cast_for
+from olgame.players.preparation import MAX_STAND_INS, endless_stand_ins
 from olgame.players.roles import Adversary, Learner
-
-MAX_STAND_INS = 20
 
 
 def _closed(operation: int) -> None:
@@ -33,8 +31,8 @@ class Table:
         learning = None if learner is None else (cast_for(game, learner, Learner), learner.label)
         opposing = None if adversary is None else (cast_for(game, adversary, Adversary), adversary.label)
         self.learner = Occupant(game, *learning) if learning else None
-        self.nature = Occupant(game, *opposing) if opposing else None
-        self._prepares = self.nature and overrides(type(self.nature.player), Adversary, "prepare")
+        self.nature = Occupant(game, *opposing, against=learner) if opposing else None
+        self._prepares = self.nature and self.nature.prepares
         self._host = self.nature
         self.stand_in_was_drawn = False
         self.board = game.board(
@@ -83,7 +81,7 @@ class Table:
     def close(self) -> None:
         """End the table's use. Its buffers are then freed with it, and not when cycles are next collected."""
         for seat in self.board.seats():
-            seat.family, seat.callback = [], _closed
+            seat.family, seat.starters, seat.callback = [], [], _closed
         for head in filter(None, (self.learner, self.nature)):
             for occupant in head.family:
                 occupant.family = []
@@ -96,7 +94,7 @@ class Table:
             self.nature = nature
             self.board.seat_nature(nature.seat)
             self.board.clear(seed, repeat)
-            prepares = overrides(type(nature.player), Adversary, "prepare")
+            prepares = nature.prepares
             stand_in = nature.prepare(copy.deepcopy(self.players[0])) if prepares else None
             if stand_in is None or stand_in is nature.running:
                 # A stand-in that was chosen without a draw would be chosen again, so a search runs only once.
@@ -104,5 +102,5 @@ class Table:
                 self.board.open()
                 return
             drew = drew or self.board.anyone_drew()
-            nature = Occupant(self.game, cast_for(self.game, stand_in, Adversary), nature.seat.name)
-        raise BadInput(f"{nature.seat.name}: each stand-in's prepare() returns another, and none plays")
+            nature = nature.replaced_by(stand_in)
+        raise endless_stand_ins(nature.seat.name)
