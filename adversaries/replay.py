@@ -21,7 +21,7 @@ from olgame import (
     Vector,
     compiled,
 )
-from olgame.data import as_numbers, check_same_index, read_table
+from olgame.data import as_numbers, check_same_index, played_columns, read_table
 from olgame.games.fouls import ROUNDING
 
 # For each game: the table with a row for each round, and the column that goes with it.
@@ -141,20 +141,30 @@ def _header(name: str, width: int) -> list[str]:
 
 
 def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """The parameters that `Replay.save` wrote."""
+    """The parameters that `Replay.save` wrote. An index, dates or remarks may have been added since."""
     table = read_table(path, header=True)
-    columns, known = table.columns, [*_COLUMNS.values()]
-    data = {name: table.numbers(column) for name, column in _COLUMNS.items() if column in columns}
+    names = {name: [found] for name, column in _COLUMNS.items() if (found := table.get(column))}
+    columns = {column.casefold().removeprefix("# "): column for column in table.columns}
     for name, prefix in _TABLES.items():
         header = _header(name, sum(column.startswith(f"{prefix}_") for column in columns))
         if header and set(header) <= set(columns):
-            data[name], known = np.column_stack([table.numbers(c) for c in header]), known + header
-    if strange := sorted(set(columns) - set(known)):
+            names[name] = [columns[column] for column in header]
+    known = {column for held in names.values() for column in held}
+    if strange := played_columns(table, known) if known else table.columns:
         raise table.error(
             f"it has a column {strange[0]!r}, but the header must be loss_0, loss_1, ... or "
             "advice_0, ..., outcome or x_0, ..., label; olgame.replay takes any table"
         )
-    return data | ({"separator": data["separator"][0]} if "separator" in data else {})
+    data = {}
+    for name, held in names.items():
+        values = np.column_stack([table.numbers(column) for column in held])
+        values = values[:1] if name == "separator" else values
+        if name != "advice" and len(gaps := np.argwhere(np.isnan(values))):
+            raise table.gap(held[gaps[0, 1]], gaps[0, 0], "but only advice may be missing; fill it in")
+        data[name] = values if name in _TABLES and name != "separator" else values.ravel()
+    if tuple(name for parts in _DATA.values() for name in parts if name in data) not in _DATA.values():
+        raise table.error("it must hold losses, or advice and an outcome, or points and a label")
+    return data
 
 
 def _signs(labels: Any) -> Any:

@@ -136,7 +136,7 @@ def test_constant_data(value):
         ("a\n5\n\n7\n3\n", "y\n4\n8\n\n2\n", "different places"),
         ("a\n5\n7\n3\n", "y\n4\n8\n", "3 rows, but y.csv has 2"),
         ("id,a\n1,5\n2,7\n", "id,y\n1,4\n1,8\n", "line 2: 'id' repeats"),
-        ("on,a\n2024-01-01,5\n", "at,y\n2024-01-02,4\n", "its date is 2024-01-01"),
+        ("on,a\n2024-01-01,5\n", "at,y\n2024-01-02,4\n", "no value of 'on' is in y.csv"),
     ],
     ids=range(10),
 )

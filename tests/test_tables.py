@@ -1,5 +1,6 @@
 """Files and frames as tables, and the margin."""
 
+import datetime
 import gzip
 
 import numpy as np
@@ -44,10 +45,13 @@ def read(tmp_path):
         CLEAN.replace("1210.5", '"$1,210.50"').replace("0.125", "12.5%").replace("-3.25", "(3.25)"),
         EUROPEAN.replace("1210", "1.210").replace("1500", "1\N{NO-BREAK SPACE}500"),
         "sep=;\n" + EUROPEAN,
+        CLEAN.replace(",,", ",NA,").replace(",", " "),
+        " " + CLEAN.replace(",,", ",NA,").replace(",", "   ").replace("\n", " \n "),
+        "# " + CLEAN.replace(",,", ",nan,").replace(",", " "),
         "Load, by region\n\n" + EUROPEAN + "\nSource: the grid\n",
         "Report,,\nYear,2024,\n,,\n" + CLEAN + "Total,1210.625,1500.75\n",
     ],
-    ids=range(19),
+    ids=range(22),
 )
 def test_files_as_people_save_them(read, content):
     table = read(content)
@@ -60,6 +64,8 @@ def test_files_as_people_save_them(read, content):
     ("content", "options", "values"),
     [
         ("x\n1,5\n2,25\n3\n", {}, [1.5, 2.25, 3]),
+        ("x\n1 100\n2 200\n", {}, [1100, 2200]),
+        ("t x\n1 100\n2 200\n", {"separator": " "}, [1, 2]),
         ("x\n1\n2\n3,5\n", {}, [1, 2, 3.5]),
         ("Title\nx\n1.5\nNA\n", {}, [1.5, np.nan]),
         ("x;y\n1.234;5\n", {"decimal": ","}, [1234]),
@@ -93,12 +99,62 @@ def test_the_first_column(read, content, options, values):
         ("x,x\n0.5,1\n", "2 columns 'x'"),
         ("0,1,2\n0.5,1,1\n", "line 1.*--header"),
         (b"PK\x03\x04", "workbook"),
+        ("t x\n1 100\n2 200\n", "'2 200' could be one number or several.*--separator"),
+        ("1 1:0.5\n-1 2:high\n", "LIBSVM.*high"),
+        ("1 1:0.5\n-1 2000000000:1\n", "2,000,000,000 coordinates"),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_doubt_names_the_line_and_the_cause(read, content, message):
     with pytest.raises(og.BadInput, match=rf"t\.csv.*{message}"):
         read(content).numbers("x")
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ",", ";"])
+@pytest.mark.parametrize("names", [["1", "2"], ['"1"', '"2"'], ['"Fiat 128"', '"Valiant"']])
+def test_r_leaves_its_row_names_out_of_the_header(read, separator, names):
+    rows = [['"x"', '"y"'], [names[0], "0.5", "NA"], [names[1], "0.25", "3"]]
+    table = read("\n".join(map(separator.join, rows)))
+    np.testing.assert_array_equal(table.matrix(["x", "y"]), [[0.5, np.nan], [0.25, 3]])
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"header": "a b c"}, {"header": "a,b,c", "delimiter": ","}, {"fmt": "%25.17g"}]
+)
+def test_what_numpy_saves(tmp_path, options):
+    values = np.random.default_rng(0).normal(size=(4, 3))
+    np.savetxt(tmp_path / "t.txt", values, **options)
+    table = read_table(tmp_path / "t.txt")
+    assert table.matrix(table.select("a,b,c" if "header" in options else "1,2,3")).tolist() == values.tolist()
+
+
+def test_a_workbook(tmp_path):
+    book, path = pytest.importorskip("openpyxl").Workbook(), tmp_path / "t.xlsx"
+    book.active.append(["Made in", 2024])
+    sheet = book.create_sheet("Load")
+    for row in ["Load,\nby day"], [], ["day", "a", "y"]:
+        sheet.append([None, *row])
+    for day, a, y in (3, 1.234, 2), (1, None, 1e-7), (2, 1 / 3, 3):
+        sheet.append([None, datetime.datetime(2024, 1, day, day - 1), a, y])
+    book.save(path)
+    rows = og.replay(path, "y", learners="FTL").history()
+    assert rows["row"].to_list() == [6, 4]
+    assert rows["prediction"].to_list() == pytest.approx([1 / 3, 1.234])
+    book.copy_worksheet(sheet).title = "Copy"
+    book.save(path)
+    with pytest.raises(og.BadInput, match=r"--sheet.*'Load', 'Copy'"):
+        read_table(path)
+    sheet["C4"] = "#DIV/0!"
+    book.save(path)
+    with pytest.raises(og.BadInput, match="row 4: '#DIV/0!'"):
+        og.replay(path, "y", sheet="load")
+
+
+def test_libsvm(tmp_path):
+    (tmp_path / "p").write_text("# two classes\n+1 1:1 4:0.5\n-1 1:2 2:-3e-1 # a remark\n-1 1:3\n")
+    found = og.replay(tmp_path / "p", learners="Perceptron")
+    assert found.adversary.points.tolist() == [[1, 0, 0, 0.5], [2, -0.3, 0, 0], [3, 0, 0, 0]]
+    assert found.adversary.labels.tolist() == [1, -1, -1]
 
 
 def test_a_point_among_commas_is_not_read_silently(read):
@@ -110,6 +166,40 @@ def test_a_point_among_commas_is_not_read_silently(read):
 def test_replay_reads_a_file_that_a_spreadsheet_saved_again(tmp_path):
     (tmp_path / "a.csv").write_text("loss_0;loss_1\r\n0,5;1\r\n", encoding="utf-8-sig")
     assert Replay(tmp_path / "a.csv").losses.tolist() == [[0.5, 1]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",loss_0,loss_1\n0,0.5,1\n1,0,0\n",
+        '"Loss_0" "Loss_1"\n"1" 0.5 1\n"2" 0 0\n',
+        "loss_1,loss_0,note\n1,0.5,ok\n0,0,ok\n",
+    ],
+)
+def test_replay_passes_over_an_index_and_remarks(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    assert Replay(tmp_path / "a.csv").losses.tolist() == [[0.5, 1], [0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("loss_0,loss_1\n1,0\n0,\n", "line 3: column 'loss_1' is empty"),
+        ("advice_0,outcome\n,0\n1,?\n", r"line 3: column 'outcome' holds '\?'"),
+        (",loss_0\n1,0.5\n0,1\n", "not in the order"),
+        ("advice_0\n0.5\n", "advice and an outcome"),
+    ],
+)
+def test_replay_names_the_fault_in_a_file(tmp_path, text, message):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(og.BadInput, match=rf"a\.csv.*{message}"):
+        Replay(tmp_path / "a.csv")
+
+
+def test_a_missing_coordinate_is_shown_as_it_is_written(tmp_path):
+    (tmp_path / "p.csv").write_text("u,v,label\n0.5,1.5,a\n2.5,?,b\n")
+    with pytest.raises(og.BadInput, match=r"p\.csv, line 3: column 'v' holds '\?'"):
+        og.replay(tmp_path / "p.csv", "label", game="linear")
 
 
 @pytest.fixture(params=["polars", "pandas"])

@@ -1,7 +1,7 @@
 """`olgame replay`."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,8 +14,14 @@ from olgame.text import printable
 _MANY = " Repeat it, or list them with commas."
 
 
+def _columns(help: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=help + _MANY)
+
+
 def command(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="CSV or Parquet, with a row for each round.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="CSV or other text, a workbook, Parquet or LIBSVM.")
+    ],
     target: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The outcomes or labels. Without, FILE holds losses.")
     ] = None,
@@ -26,8 +32,12 @@ def command(
         str | None,
         typer.Option(help="experts (forecasts), hedge or bandit (losses) or linear (labelled points)."),
     ] = None,
-    columns: Annotated[list[str] | None, typer.Option(help="The columns to use." + _MANY)] = None,
-    ignore: Annotated[list[str] | None, typer.Option(help="Columns to leave out." + _MANY)] = None,
+    columns: Annotated[
+        list[str] | None, typer.Option(help="The columns to use: names or patterns." + _MANY)
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(help="Columns to leave out, such as '*-lo-*'." + _MANY)
+    ] = None,
     span: Annotated[
         tuple[float, float] | None,
         typer.Option("--range", metavar="LOW HIGH", help="What is scaled to 0 and 1. Default: the data's."),
@@ -38,10 +48,44 @@ def command(
         typer.Option(help=options.LEARNER_HELP + " Repeat it for more. Default: every built-in one."),
     ] = None,
     positive: Annotated[
-        str | None, typer.Option(metavar="LABEL", help="Points: the label that is +1.")
+        str | None, typer.Option(metavar="LABEL", help="The label that is +1, or the outcome that is 1.")
     ] = None,
     bias: Annotated[bool, typer.Option("--bias", help="Points: add a coordinate of 1.")] = False,
     passes: Annotated[int, options.count_option("--passes", help="Points: how often to play them.")] = 1,
+    gains: Annotated[
+        bool, typer.Option("--gains", help="FILE holds gains, of which more is better.")
+    ] = False,
+    time: Annotated[list[str] | None, _columns("The time, to sort the rows by. Default: found.")] = None,
+    keep_order: Annotated[bool, typer.Option("--keep-order", help="Play the rows from the top.")] = False,
+    allow_ties: Annotated[
+        bool, typer.Option("--allow-ties", help="Play rows of the same time in the order given.")
+    ] = False,
+    shuffle: Annotated[bool, typer.Option("--shuffle", help="Play the rows in a random order.")] = False,
+    series: Annotated[list[str] | None, _columns("What separates series, which are played apart.")] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Long format: the name of each row's model.")
+    ] = None,
+    value: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Long format: each row's forecast or loss.")
+    ] = None,
+    on: Annotated[list[str] | None, _columns("What pairs FILE with --outcomes: store, or day=date.")] = None,
+    by_position: Annotated[
+        bool, typer.Option("--by-position", help="Pair FILE with --outcomes row for row.")
+    ] = False,
+    missing: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MARK", help="A mark for a missing value, such as -999. Repeat it for more."),
+    ] = None,
+    date_order: Annotated[
+        str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, where it is in doubt.")
+    ] = None,
+    separator: Annotated[
+        str | None, typer.Option(metavar="CHARACTER", help="What separates cells, where it is in doubt.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")] = None,
+    outcomes_sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sheet of the --outcomes workbook.")
+    ] = None,
     decimal: Annotated[
         str | None, typer.Option(metavar="MARK", help="The decimal mark, . or , where it is in doubt.")
     ] = None,
@@ -70,6 +114,21 @@ def command(
         positive=positive,
         bias=bias,
         passes=passes,
+        gains=gains,
+        time=time,
+        keep_order=keep_order,
+        allow_ties=allow_ties,
+        shuffle=shuffle,
+        series=series,
+        model=model,
+        value=value,
+        on=on,
+        by_position=by_position,
+        missing=missing,
+        date_order=date_order,
+        separator=separator,
+        sheet=sheet,
+        outcomes_sheet=outcomes_sheet,
         decimal=decimal,
         header=header,
         seed=seed,

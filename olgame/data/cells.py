@@ -6,7 +6,9 @@ if TYPE_CHECKING:
     import polars as pl
 
 MARKS = ".", ","
-_MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "--", ".", "?"]
+MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "--", ".", "?"]
+BOOLEANS = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0, "vrai": 1.0, "faux": 0.0}
+_ANSWERS = BOOLEANS | {"yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0, "t": 1.0, "f": 0.0}
 _SIGNS = {
     "\N{MINUS SIGN}": "-",
     "\N{EN DASH}": "-",
@@ -17,10 +19,21 @@ _SIGNS = {
 _SIGNS |= {chr(ord(c) + 0xFEE0): c for c in "0123456789.,+-%"}
 
 
-def tidy(cells: "pl.Series") -> "pl.Series":
+def tidy(cells: "pl.Series", missing: tuple[str, ...] = ()) -> "pl.Series":
     """The text with no padding, and null for each way to say that there is no value."""
     cells = cells.str.replace_many(_SIGNS).str.replace_all("[\u200b\ufeff]", "").str.strip_chars()
-    return cells.set(cells.str.to_lowercase().is_in(_MISSING).fill_null(False), None)
+    marks = [*MISSING, *(mark.strip().lower() for mark in missing)]
+    return cells.set(cells.str.to_lowercase().is_in(marks).fill_null(False), None)
+
+
+def yes_or_no(cells: "pl.Series") -> "pl.Series | None":
+    """Tidy text as 1 and 0, if every cell is a word such as true or no."""
+    import polars as pl
+
+    if str(cells.drop_nulls().first()).lower() not in _ANSWERS:
+        return None
+    answers = cells.str.to_lowercase().replace_strict(_ANSWERS, default=None, return_dtype=pl.Float64)
+    return answers if answers.null_count() == cells.null_count() else None
 
 
 def parse(cells: "pl.Series", mark: str) -> "pl.Series":

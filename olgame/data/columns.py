@@ -1,107 +1,105 @@
 """Which columns take part, and why the others do not."""
 
-import re
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from olgame.arrays import Matrix, Vector
-from olgame.data.table import Table, from_memory, is_frame
+from olgame.arrays import Vector
+from olgame.data.frames import from_memory, is_frame
+from olgame.data.options import Roles
+from olgame.data.table import Table, plain
+from olgame.data.times import as_time, find_times
 
-_INDEX = re.compile(
-    r"|unnamed.*|level_\d|__index_level_\d+__|#|no\.?|nr|t|idx|row|rownames|round|step|period|datum"
-    r"|time|hour|day|weekday|week|month|quarter|year|(.*[\W_])?(id|index|date|datetime|timestamp)"
-    r"|ds|yr|jahr|monat|woche|tag|stunde|zeit|année|annee|mois|jour|año|mes|anno|mese|horizon"
-    r"|(fiscal|calendar|iso)[\W_]?(year|week)|(hour|day|week|month)[\W_]?(of.+|num|number|no|nr)"
-)
-_SURELY_RISING = 8  # rows; fewer may rise by chance
+SURELY = 8  # rows; fewer may rise, or miss the outcomes, by chance
+_CODE = "whole numbers, like a code or a date"
+_CODE_NAMES = "horizon", "weekday", "day_of_week"
+TIME, NAMED, COUNTS = "a time", "named like an index or a date", "counts like an index or a date"
 
 
 def why_not(table: Table, name: str, outcomes: Vector | None = None) -> str | None:
-    """Why the column is no expert, action or coordinate, or None if it may be one."""
+    """Why the column is no expert, action or coordinate, or None if it may be one. Fractions always may."""
     kind = table.kind(name)
     if kind != "numbers":
-        return {"nothing": "empty"}.get(kind, kind)
-    if _INDEX.fullmatch(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()):  # storeId as store_id
-        return "named like an index or a date"
-    values = table.numbers(name)
-    if _are_fractional_years(values[:100]):
-        return "counts like an index or a date"
-    if (values[:100] % 1 > 0).any() or len(values := values[~np.isnan(values)]) < 3:
+        return {"nothing": "empty", "booleans": "true or false"}.get(kind, kind)
+    if name in table.index or table.is_row_numbers(name):
+        return NAMED
+    if not table.is_whole(name):
+        return None
+    values, named = table.probe(name), table.is_identifier(name) or plain(name) in _CODE_NAMES
+    if outcomes is not None and forecasts(values, outcomes) and not (named and (np.diff(values) == 1).all()):
+        return None
+    if named and (outcomes is not None or table.is_identifier(name)):
+        return NAMED
+    if len(values := values[~np.isnan(values)]) < 3:
         return None
     steps = np.diff(values) * np.sign(values[-1] - values[0])
-    # A forecast of something that grows rises too, but it stays near the outcomes.
-    apart = outcomes is None or values.min() > np.nanmax(outcomes) or values.max() < np.nanmin(outcomes)
     if (steps == 1).all():
-        return "counts like an index or a date"
-    if len(values) < _SURELY_RISING or not steps.any():
-        return None
+        return COUNTS
     low, high = values.min(), values.max()
-    years = low >= 1900 and high <= 2100 and (steps >= 0).all()
+    if low == high:
+        return None
+    if len(values) < SURELY:
+        return _CODE if outcomes is not None and low > 10 * np.fmax.reduce(np.abs(outcomes)) > 0 else None
+    years = low >= 1900 and high <= 2100 and steps.any() and (steps >= 0).all()
     shuffled = low in (0, 1) and high - low + 1 == len(values) == len(np.unique(values))
-    if years or shuffled or (apart and (steps > 0).all()):
-        return "counts like an index or a date"
-    if apart and (outcomes is not None or _are_dates(values)):
-        return "whole numbers, like a code or a date"
-    return None
+    if years or shuffled or (outcomes is None and (steps > 0).all()):
+        return COUNTS
+    return _CODE if outcomes is not None and apart(values, outcomes) else None
 
 
-def _are_fractional_years(values: Vector) -> bool:
-    """Whether they are months or quarters as R's time series have them: 2020, 2020.25, ..."""
-    if len(values) < _SURELY_RISING or not 1900 <= values[0] <= 2100:
-        return False
-    return any(np.allclose(np.diff(values), 1 / parts, atol=0.002) for parts in (4, 12))
+def forecasts(values: Vector, outcomes: Vector) -> bool:
+    """Whether they foretell the outcomes far better than the mean outcome does, as no code or index would."""
+    known = ~np.isnan(values + outcomes)
+    return bool(known.any() and np.mean((values - outcomes)[known] ** 2) < outcomes[known].var() / 2)
 
 
-def _are_dates(values: Vector) -> bool:
-    """Whether they are all written like 20240131."""
-    import polars as pl
-
-    if values.min() < 1900_01_01 or values.max() > 2100_12_31:
-        return False
-    return not pl.Series(values).cast(pl.Int64).cast(str).str.to_date("%Y%m%d", strict=False).has_nulls()
-
-
-def named(table: Table, names: Any) -> list[str]:
-    """The columns that a name or a list of names stands for. One text may list several, with commas."""
-    names = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    parts = (
-        part for name in map(str, names) for part in ([name] if name in table.columns else name.split(","))
-    )
-    return list(dict.fromkeys(map(table.find, parts)))
+def apart(values: Vector, outcomes: Vector) -> bool:
+    """Whether they all lie above the outcomes or all below. Any forecast may, if the outcome is constant."""
+    least, largest = np.fmin.reduce(outcomes), np.fmax.reduce(outcomes)
+    return bool(least < largest and (np.fmin.reduce(values) > largest or np.fmax.reduce(values) < least))
 
 
 def choose(
-    table: Table, target: str | None, columns: Any, ignore: Any, outcomes: Vector | None = None
+    table: Table, roles: Roles, taken: dict[str, str], outcomes: Vector | None, booleans: bool
 ) -> tuple[list[str], dict[str, str]]:
-    """The columns to use, and the others with the reason for each."""
-    wanted = None if columns is None else named(table, columns)
-    ignored = [] if ignore is None else named(table, ignore)
-    if wanted and target in wanted:
-        raise table.error(f"{target!r} is the target, so it cannot be one of --columns too")
+    """The columns to use, and the others with the reason for each.
+
+    `taken` holds the columns that have another role. With `booleans`, a column of true and false is used.
+    """
+    wanted = None if roles.columns is None else table.select(roles.columns, taken)
+    ignored, asked = set(table.select(roles.ignore, taken)), set(wanted or ())
     reasons = {}
     for name in table.columns:
+        if name in asked and taken.get(name) == "the target":
+            raise table.error(f"{name!r} is the target, so it cannot be one of --columns too")
         if name in ignored:
             reasons[name] = "ignored"
-        elif name != target and wanted is not None and name not in wanted:
-            reasons[name] = "not asked for"
-        elif name != target and wanted is None and (reason := why_not(table, name, outcomes)):
-            reasons[name] = reason
-    used = [name for name in wanted or table.columns if name != target and name not in reasons]
+        elif name in asked:
+            continue
+        elif name in taken or wanted is not None:
+            reasons[name] = taken.get(name, "not asked for")
+        elif not (table.label or (booleans and table.kind(name) == "booleans")):
+            if reason := why_not(table, name, outcomes):
+                reasons[name] = reason
+    used = [name for name in (table.columns if wanted is None else wanted) if name not in reasons]
+    reasons = {name: why for name, why in reasons.items() if why != "the target" and name not in table.index}
     if not used:
         others = "; ".join(f"{name!r}: {reason}" for name, reason in list(reasons.items())[:12])
         raise table.error(f"no column of numbers is left to play ({others or 'it has only the target'})")
     return used, reasons
 
 
-def matrix(table: Table, names: list[str]) -> Matrix:
-    columns = [table.numbers(name) for name in names]
-    result = np.empty((table.frame.height, len(names)))
-    rows = max(256, 2**15 // len(names))  # a block at a time stays in the cache
-    for start in range(0, len(result), rows):
-        np.stack([column[start : start + rows] for column in columns], 1, result[start : start + rows])
-    return result
+def played_columns(table: Table, besides: set[str]) -> list[str]:
+    """The other columns of numbers, but no index or time. The rows must be in the order of those already."""
+    times = find_times(table, besides)
+    counts = [name for name in table.columns if table.is_identifier(name)]
+    for time in [*times, *(as_time(table, name) for name in counts)]:
+        if time.readings and not any(values.drop_nulls().is_sorted() for values in time.readings.values()):
+            raise table.error(
+                f"its rows are not in the order of {time.name!r}; sort them, or delete that column"
+            )
+    others = {*besides, *counts, *(time.name for time in times)}
+    return [name for name in table.columns if name not in others and table.kind(name) == "numbers"]
 
 
 def as_numbers(data: Any, what: str, ndim: int, labels: bool = False) -> Any:
@@ -112,17 +110,24 @@ def as_numbers(data: Any, what: str, ndim: int, labels: bool = False) -> Any:
     if not is_frame(data):
         return data
     table = from_memory(data, what)
-    if not table.columns:
+    names = [name for name in table.columns if name not in table.index]
+    if not names:
         raise table.error("there are no columns")
+    for dates in (table.frame[name] for name in table.index if table.frame[name].dtype.is_temporal()):
+        if dates.is_sorted(descending=True) and not dates.is_sorted():
+            raise table.error(
+                "its index runs back in time; sort it, or pass .to_numpy() to play from the top"
+            )
     if ndim == 1:
-        if len(table.columns) > 1:
-            raise table.error(f"give one column, not {len(table.columns)}")
-        name = table.columns[0]
-        return table.frame[name].to_list() if labels and table.kind(name) == "text" else table.numbers(name)
-    reasons = {name: why_not(table, name) for name in table.columns}
+        if len(names) > 1:
+            raise table.error(f"give one column, not {len(names)}")
+        text = labels and table.kind(names[0]) == "text"
+        return table.frame[names[0]].to_list() if text else table.numbers(names[0])
+    times = {time.name: TIME for time in find_times(table, set(table.index))}
+    reasons = {name: why_not(table, name) or times.get(name) for name in names}
     if found := [f"{name!r} ({why})" for name, why in reasons.items() if why not in (None, "empty")]:
         raise table.error(
             f"drop the column{'s' * (len(found) > 1)} {', '.join(found)}, "
             "or pass .to_numpy() if every column is meant to play"
         )
-    return matrix(table, table.columns)
+    return table.matrix(names)

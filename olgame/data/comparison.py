@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _ROLES = {"experts": "Experts", "hedge": "Actions", "bandit": "Actions", "linear": "Coordinates"}
-_SHOWN = 50  # columns that the summary names
+SHOWN = 50  # columns, or series, that the summary names
 
 
 @dataclass
@@ -30,6 +30,7 @@ class Standing:
     score: float | None = None
     """The figure that `Comparison.metric` names."""
     loss: float | None = None
+    """The total loss. With gains it is minus the total gain."""
     regret: float | None = None
     bound: float | None = None
     bound_kind: str | None = None
@@ -52,23 +53,19 @@ class Standing:
         return facts | {"weights": weights, "learner": self.player is not None}
 
 
-@dataclass(repr=False)
-class Comparison:
-    """What `replay` returns. Print it, or index it by a learner's or a comparator's name."""
+@dataclass(repr=False, kw_only=True)
+class Ranking:
+    """Standings on a table. Print it, or index it by a learner's or a comparator's name."""
 
-    game: Game
-    adversary: Adversary
-    """Plays the scaled data, for `og.play` and `og.tournament`."""
     rounds: Rounds
-    units: Units
-    range: tuple[float, float] | None
-    """The values that became 0 and 1. Points are not scaled."""
     seed: int
     sources: list[str] = field(default_factory=list)
     standings: list[Standing] = field(default_factory=list)
     """The best first."""
-    margin: float | None = None
-    radius: float | None = None
+
+    def parts(self) -> "list[Comparison]":
+        """The comparison on each series."""
+        raise NotImplementedError
 
     @property
     def columns(self) -> list[str]:
@@ -85,7 +82,7 @@ class Comparison:
 
     @property
     def metric(self) -> str:
-        return self.units.metric
+        return self.parts()[0].units.metric
 
     @property
     def ok(self) -> bool:
@@ -107,18 +104,14 @@ class Comparison:
             f"{name!r} was not ranked; choose from {listed([row.name for row in self.standings], 99)}"
         )
 
-    def add_comparator(
-        self, name: str, scaled: float, column: str | None = None, weights: Vector | None = None
-    ) -> None:
-        horizon, units = self.game.horizon, self.units
-        score, loss = units.score(float(scaled), horizon), units.loss(float(scaled), horizon)
-        self.standings.append(Standing(name, score, loss, column=column, weights=weights))
-
     def history(self, name: str | None = None) -> "pl.DataFrame":
-        """Each round's prediction and weights, for one learner or for all. The matches are played again."""
+        """Each round's prediction and weights, for one learner or for all. The matches are played again.
+
+        The Polars frame has a row for each series, learner and round.
+        """
         import polars as pl
 
-        return pl.concat(history.frames(self, None if name is None else self[name]))
+        return pl.concat(history.frames(self, None if name is None else self[name].name))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `history()` as CSV, or as Parquet if the name ends so."""
@@ -126,24 +119,25 @@ class Comparison:
 
     def facts(self) -> dict[str, Any]:
         """Everything that is printed, as plain data."""
-        names = "columns", "left_out", "range", "metric", "margin", "radius", "seed", "notes", "ok"
-        facts = {"game": repr(self.game), "rounds": self.game.horizon, "target": self.rounds.target}
-        facts |= {name: getattr(self, name) for name in names}
+        rounds, horizon = self.rounds, sum(part.game.horizon for part in self.parts())
+        facts = {"rounds": horizon, "target": rounds.target, "time": rounds.time, "order": rounds.order}
+        facts |= {
+            name: getattr(self, name) for name in ("columns", "left_out", "metric", "seed", "notes", "ok")
+        }
         return facts | {"ranking": [row.facts() for row in self.standings]}
 
-    def __repr__(self) -> str:
+    def _summary(self, title: str, details: list[str]) -> str:
+        first, rounds = self.parts()[0], self.rounds
         above = [
-            f"{self.sources[0]}: {self.game!r}",
-            *[f"Target: {self.rounds.target}"] * (self.rounds.target is not None),
-            f"{_ROLES[self.game.kind]}: {_joined(self.columns)}",
+            title,
+            *[f"Target: {rounds.target}"] * (rounds.target is not None),
+            f"{_ROLES[first.game.kind]}: {_joined(self.columns)}",
         ]
         if self.left_out:
             above.append("Left out: " + _joined([f"{name} ({why})" for name, why in self.left_out.items()]))
-        if self.range:
-            above.append("Range: {:.10g} to {:.10g}".format(*self.range))
-        if self.margin is not None:
-            above.append(f"Margin: {self.margin:.6g}, with radius {self.radius:.6g}")
-        below = [f"Total, regret and bound are sums of {self.units.total}"]
+        above += [*details, f"Order: {f'by {_joined(rounds.time)}, ' * bool(rounds.time)}{rounds.order}"]
+        below = [f"Total, regret and bound are sums of {first.units.total}"]
+        below[0] += "; if larger numbers are better, give --gains" * (first.units.total == "losses")
         for row in self.standings:
             if row.weights is not None:
                 parts = [
@@ -152,19 +146,54 @@ class Comparison:
                 below.append(f"The {row.name}: {_joined(parts)}")
             below += [f"FAILED: {row.name}: {row.error}"] * (row.error is not None)
             below += [f"BOUND BROKEN: {row.name}'s regret is above what its theorem allows"] * row.broken
-        linear = self.game.kind == "linear"
+        linear = first.game.kind == "linear"
         header = ["", self.metric, "total", *["updates"] * linear, "regret", "bound"]
-        grid = table(header, [_cells(row, linear) for row in self.standings])
+        grid = table(header, [_cells(row, linear, first.units.sign) for row in self.standings])
         return "\n".join([*map(printable, above), "", grid, "", *map(printable, below + self.notes)])
 
 
+@dataclass(repr=False, kw_only=True)
+class Comparison(Ranking):
+    """What `replay` returns for one series. Print it, or index it by a learner's or a comparator's name."""
+
+    game: Game
+    adversary: Adversary
+    """Plays the scaled data, for `og.play` and `og.tournament`."""
+    units: Units
+    range: tuple[float, float] | None = None
+    """The values that became 0 and 1. Points are not scaled."""
+    margin: float | None = None
+    radius: float | None = None
+
+    def parts(self) -> "list[Comparison]":
+        return [self]
+
+    def add_comparator(
+        self, name: str, scaled: float, column: str | None = None, weights: Vector | None = None
+    ) -> None:
+        loss = self.units.loss(float(scaled), self.game.horizon)
+        score = self.units.score(loss, self.game.horizon)
+        self.standings.append(Standing(name, score, loss, column=column, weights=weights))
+
+    def facts(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in ("range", "margin", "radius")}
+        return {"game": repr(self.game)} | own | super().facts()
+
+    def __repr__(self) -> str:
+        details = ["Range: {:.10g} to {:.10g}".format(*self.range)] if self.range else []
+        if self.margin is not None:
+            details.append(f"Margin: {self.margin:.6g}, with radius {self.radius:.6g}")
+        series = "" if self.rounds.series is None else f", {self.rounds.series}"
+        return self._summary(f"{self.sources[0]}{series}: {self.game!r}", details)
+
+
 def _joined(parts: list[str]) -> str:
-    return ", ".join(parts[:_SHOWN]) + f" and {len(parts) - _SHOWN:,} more" * (len(parts) > _SHOWN)
+    return ", ".join(parts[:SHOWN]) + f" and {len(parts) - SHOWN:,} more" * (len(parts) > SHOWN)
 
 
-def _cells(row: Standing, linear: bool) -> list[str]:
+def _cells(row: Standing, linear: bool, sign: int) -> list[str]:
     name = row.name if row.player else f"[{row.name}{f': {row.column}' if row.column else ''}]"
-    figures = [row.score, row.loss, *[row.updates] * linear, row.regret, row.bound]
+    figures = [row.score, row.loss and sign * row.loss, *[row.updates] * linear, row.regret, row.bound]
     cells = ["-" if value is None else f"{value:.{4 if i else 6}g}" for i, value in enumerate(figures)]
     if row.bound is not None and row.bound_kind != "always":
         cells[-1] += f" ({row.bound_kind})"

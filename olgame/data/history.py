@@ -10,7 +10,6 @@ import numpy as np
 
 from olgame.arrays import Matrix, Vector
 from olgame.catalogue import built_in
-from olgame.data.columns import matrix
 from olgame.engine import play
 from olgame.errors import BadInput
 from olgame.players import HedgeLearner, Learner
@@ -21,37 +20,50 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-def frames(found: Any, only: Any = None) -> "Iterator[pl.DataFrame]":
-    """A frame for each learner of a `Comparison`, with a row for each round."""
+def frames(found: Any, only: str | None = None) -> "Iterator[pl.DataFrame]":
+    """A frame for each series and learner of a `Ranking`, with a row for each round."""
+    import polars as pl
+
+    names = {row.name for row in found.standings if row.player and not row.error and only in (None, row.name)}
+    if not names:
+        raise BadInput("only a learner that finished its match has a history")
+    for part in found.parts():
+        for frame in _frames(part, [row for row in part.standings if row.name in names]):
+            if part.rounds.series is not None:  # an expert may be missing from one series
+                weights = [f"weight_{printable(name)}" for name in found.columns]
+                absent = {name: pl.lit(None, pl.Float64) for name in weights if name not in frame.columns}
+                series = pl.lit(part.rounds.series).alias("series")
+                frame = frame.with_columns(**absent).select(series, pl.exclude(weights), *weights)
+            yield frame
+
+
+def _frames(found: Any, learners: list[Any]) -> "Iterator[pl.DataFrame]":
     import polars as pl
 
     rounds, game, table = found.rounds, found.game, found.rounds.table
     order = np.arange(game.horizon) % len(rounds.rows)
     rows = np.append(rounds.rows[order], rounds.future)
     shared = {"round": np.arange(1, len(rows) + 1), table.unit: table.places[rows]}
-    for name in [name for name, why in rounds.left_out.items() if why == "dates"][:1]:
+    for name in (rounds.time or [name for name, why in rounds.left_out.items() if why == "dates"])[:1]:
         shared["date"] = table.frame[name].gather(rows)
     if game.kind in ("experts", "linear"):
         answers = np.append(rounds.answers[order], np.full(len(rounds.future), np.nan))
         shared["label" if game.kind == "linear" else "outcome"] = answers
-    ahead = matrix(table, rounds.columns)[rounds.future] if len(rounds.future) else None
+    paid = "loss" if found.units.sign > 0 else "gain"
     names = [f"weight_{printable(name)}" for name in rounds.columns]
     names += ["bias"] * (game.width - len(names))
-    learners = [row for row in ([only] if only else found.standings) if row.player and not row.error]
-    if not learners:
-        raise BadInput("only a learner that finished its match has a history")
     for row in learners:
         moves = play(game, row.player, found.adversary, seed=found.seed, record=True).moves
         if game.kind == "hedge":
-            own = {"loss": np.einsum("ti,ti->t", moves["weights"], rounds.values)}
+            own = {paid: np.einsum("ti,ti->t", moves["weights"], rounds.values)}
         elif game.kind == "bandit":
             drawn = moves["actions"]
-            own = {"action": np.array(rounds.columns)[drawn], "loss": rounds.values[order, drawn]}
+            own = {"action": np.array(rounds.columns)[drawn], paid: rounds.values[order, drawn]}
         else:
             own = {"prediction": found.units.unscale(moves["predictions"])}
         weights = moves.get("weights", np.full((game.horizon, game.width), np.nan))
-        if ahead is not None:
-            predictions, used = _predict_ahead(found, row.player, ahead)
+        if len(rounds.future):
+            predictions, used = _predict_ahead(found, row.player, rounds.ahead)
             own["prediction"], weights = np.append(own["prediction"], predictions), np.vstack([weights, used])
         frame = pl.DataFrame(shared | own | dict(zip(names, weights.T, strict=True)), nan_to_null=True)
         yield frame.select(pl.lit(row.name).alias("learner"), pl.all())

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import statistics
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from olgame.data import cells
+from olgame.data.options import Dialect
 from olgame.errors import BadInput
 
 _SEPARATORS = "\t;|,"  # the comma comes last, since it may be a decimal mark
 NO_SEPARATOR = "\x1f"
-_SNIFFED = 41
+_SNIFFED = 21
 
 
 class Layout(NamedTuple):
@@ -49,18 +51,57 @@ def _sniff(line: str) -> str:
         return NO_SEPARATOR
 
 
-def find_layout(head: str, header: bool | None, separator: str | None = None) -> Layout:
+def find_separator(head: str) -> str:
+    """Each line has a vote, so that a title or a footnote cannot decide."""
     import polars as pl
 
-    # Each line has a vote, so that a title or a footnote cannot decide.
-    lines = [line for line in head.split("\n") if line.strip()][-_SNIFFED:]
-    separator = separator or statistics.mode([*map(_sniff, reversed(lines)), NO_SEPARATOR])
+    lines = [line.strip("\r") for line in head.split("\n") if line.strip()][-_SNIFFED:]
+    separator = statistics.mode([*map(_sniff, reversed(lines)), NO_SEPARATOR])
+    if separator != NO_SEPARATOR or not lines:
+        return separator
+    # Spaces separate the cells, unless they are inside one: 1 234 or 45 %.
+    text = cells.tidy(pl.Series(lines))
+    spaced = text.str.contains(r'^\S+ (.* )?"?[-+]?[\d.]*\d|^[-+]?[\d.]+ ') & cells.parse(text, ".").is_null()
+    if 2 * spaced.sum() >= len(lines):
+        return " "
+    if (
+        re.fullmatch(r"[\d. ]+", lines[-1])
+        and min(len(line.split()) for line in lines) == len(lines[-1].split()) > 1
+    ):
+        raise BadInput(f"{lines[-1]!r} could be one number or several; give --separator , or --separator ' '")
+    return NO_SEPARATOR
+
+
+def _lacks_row_names(rows: list[list[str]], width: int, last_line: str, separator: str) -> bool:
+    """Whether the header has no cell above the rows' names, as in R. Those count from 1, or are quoted."""
+    heading = len(rows[0]) == width - 1 and not any(re.fullmatch(r"[-+\d.]+|", cell) for cell in rows[0])
+    if not heading or not any(row[-1] for row in rows[1:]):
+        return False
+    names = [row[0] for row in rows[1:]]
+    if not any(re.search(r"\d", cell) for cell in rows[1][1:]):
+        return False  # that is the header, below a title
+    counted = names == [str(i) for i in range(1, len(rows))]
+    quoted = last_line.startswith('"') and len(set(names)) == len(names)
+    return (width > 2 or quoted) and (counted or quoted or separator == " ")
+
+
+def find_layout(head: str, separator: str, dialect: Dialect) -> Layout:
+    import polars as pl
+
+    header = dialect.header
     found = list(records(head, separator))
     if not found:
         raise BadInput("it is empty")
     rows = [row for *_, row in found]
+    if separator == " ":  # NumPy writes "# " before a header
+        rows = [row[1:] if row[0] == "#" and len(row) > len(rows[-1]) else row for row in rows]
     width = max(statistics.multimode(map(len, rows)))
-    text = cells.tidy(pl.Series([cell for row in rows for cell in (row + [""] * width)[:width]]))
+    above = max((i for i, row in enumerate(rows) if len(row) != width), default=0)
+    if _lacks_row_names(rows[above:], width, head.split("\n")[found[-1][0] - 1], separator):
+        rows[above] = ["", *rows[above]]
+    text = cells.tidy(
+        pl.Series([cell for row in rows for cell in (row + [""] * width)[:width]]), dialect.missing
+    )
     readings = {mark: cells.parse(text, mark) for mark in cells.MARKS}
     number = (readings["."].is_not_null() | readings[","].is_not_null()).to_numpy().reshape(-1, width)
     filled = text.is_not_null().to_numpy().reshape(-1, width)
@@ -83,7 +124,7 @@ def find_layout(head: str, header: bool | None, separator: str | None = None) ->
     top = int(full[-1 if width == 1 and numeric[0] else 0]) if len(full) else None
     if top is None and first and width == 2:
         if lengths[first - 1] == 1 and separator == "," and numeric.all() and header is not False:
-            return find_layout(head, header, NO_SEPARATOR)  # one column, with commas in its numbers
+            return find_layout(head, NO_SEPARATOR, dialect)  # one column, with commas in its numbers
         top = first - 1 if lengths[first - 1] == 2 else None
     if top is None and first and (lengths[first - 1] > 1 or first == len(rows)):
         top = first - 1

@@ -1,17 +1,26 @@
 """A table that knows where its cells came from, so that an error can name the line."""
 
+import fnmatch
+import functools
+import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from olgame.arrays import Indices, Vector
-from olgame.data import cells
+from olgame.arrays import Indices, Matrix, Vector
+from olgame.data import cells, dates
+from olgame.data.options import Dialect, several
 from olgame.errors import BadInput
 from olgame.text import printable
 
 if TYPE_CHECKING:
     import polars as pl
+
+MAX_CELLS = 2**29  # 4 GiB, for a table that is larger in play than in its file
+_BLOCK = 2**15  # rows, which stay in the cache while they are transposed
+_ROW_NUMBERS = re.compile(r"unnamed(_\d+)*|(index_)?level_\d+")
+_IDENTIFIER = re.compile(r"(.*_)?id|index|idx|row|rownames|no|nr|")
 
 
 @dataclass
@@ -25,15 +34,21 @@ class Table:
     unit: str = "row"
     start: int = 1
     """The place just below the header."""
-    decimal: str | None = None
-    """The decimal mark, if the user gave it."""
+    dialect: Dialect = field(default_factory=Dialect)
     shown_marks: frozenset[str] = frozenset()
     """The decimal marks that the file's first lines prove."""
     commas_separate: bool = False
+    index: list[str] = field(default_factory=list)
+    """The columns that hold a pandas index."""
+    label: str | None = None
+    """The column of labels, if the format has one. Every other column is then a coordinate."""
     notes: list[str] = field(default_factory=list)
-    _numbers: dict[str, Vector] = field(default_factory=dict, init=False, repr=False)
+    _kinds: dict[str, str] = field(default_factory=dict, init=False, repr=False)
+    _numbers: "dict[str, tuple[pl.Series, BadInput | None]]" = field(
+        default_factory=dict, init=False, repr=False
+    )
 
-    @property
+    @functools.cached_property
     def columns(self) -> list[str]:
         return self.frame.columns
 
@@ -41,127 +56,204 @@ class Table:
         place = "" if row is None else f", {self.unit} {self.places[row]}"
         return BadInput(printable(f"{self.source}{place}: {message}"))
 
+    def cell(self, name: str, row: int) -> str:
+        """A cell as text."""
+        value = self.frame[name][int(row)]
+        return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value).strip()
+
+    def gap(self, name: str, row: int, cause: str) -> BadInput:
+        """The error for a cell with no value."""
+        shown = f"holds {self.cell(name, row)!r}" if self.cell(name, row) else "is empty or NA"
+        return self.error(f"column {name!r} {shown}, {cause}", row)
+
+    def get(self, name: Any) -> str | None:
+        return _closest(self.columns, str(name))
+
     def find(self, name: Any) -> str:
-        """The column of this name, in any case if that leaves no doubt."""
-        name = str(name)
-        close = [column for column in self.columns if column.casefold() == name.strip().casefold()]
-        if name not in self.columns and len(close) != 1:
-            raise self.error(f"there is no column {name!r}; choose from {listed(self.columns)}")
-        return name if name in self.columns else close[0]
+        """The column of this name, in any case if that leaves no doubt. With no header, 3 is column_3."""
+        if (found := self.get(name)) is None:
+            raise self.error(f"there is no column {str(name)!r}; choose from {listed(self.columns)}")
+        return found
+
+    def select(self, names: Any, besides: Any = ()) -> list[str]:
+        return select(self, self.columns, names, besides)
+
+    def filled(self, name: str) -> "pl.Series":
+        """A column of text, with null for the usual marks of a missing value. It is quicker than `tidy`."""
+        column, marks = self.frame[name], [*cells.MISSING, "nat", "NaT", "NaN", " ", *self.dialect.missing]
+        gaps = column.is_in([*marks, *map(str.upper, marks), *map(str.title, marks)])
+        return column.set(gaps, None) if gaps.any() else column
+
+    def sample(self, name: str) -> "pl.Series":
+        """Up to 1,000 of the values in a column of text."""
+        column = self.frame[name].drop_nulls()
+        sample = cells.tidy(column.gather_every(1 + len(column) // 1000), self.dialect.missing).drop_nulls()
+        return sample if len(sample) else cells.tidy(column, self.dialect.missing).drop_nulls()[:1000]
 
     def kind(self, name: str) -> str:
-        """What the column holds: "numbers", "dates", "text" or "nothing"."""
+        """What the column holds: "numbers", "booleans" written as words, "dates", "text" or "nothing"."""
+        if name not in self._kinds:
+            self._kinds[name] = self._kind(name)
+        return self._kinds[name]
+
+    def _kind(self, name: str) -> str:
         import polars as pl
 
         column = self.frame[name]
-        if column.dtype.is_float():
-            return "numbers" if column.is_not_nan().any() else "nothing"
         if column.null_count() == len(column):
             return "nothing"
+        if column.dtype.is_float():
+            return "numbers" if column[:1].is_not_nan().any() or column.is_not_nan().any() else "nothing"
         if column.dtype.is_numeric() or column.dtype == pl.Boolean:
             return "numbers"
         if column.dtype != pl.String:
             return "dates" if column.dtype.is_temporal() else "text"
-        filled = column.drop_nulls()
-        sample = cells.tidy(filled.gather_every(1 + len(filled) // 1000)).drop_nulls()
-        if sample.is_empty() and (sample := cells.tidy(filled).drop_nulls()).is_empty():
+        if (sample := self.sample(name)).is_empty():
             return "nothing"
-        numbers = cells.parse(sample, ".").is_not_null() | cells.parse(sample, ",").is_not_null()
-        if 2 * numbers.sum() >= len(sample):
+        words = sample.filter(cells.parse(sample, ".").is_null() & cells.parse(sample, ",").is_null())
+        # One word among numbers, however often it comes, is a mark for a missing value.
+        if 2 * len(words) <= len(sample) or (len(words) < len(sample) and words.n_unique() == 1):
             return "numbers"
-        return "dates" if sample.str.contains(r"^\d{1,4}[-/.]\w{1,3}[-/.]\d|^\d{4}-\d\d$").all() else "text"
+        if words.str.to_lowercase().is_in(list(cells.BOOLEANS)).all():
+            return "booleans"
+        few = sample.gather_every(1 + len(sample) // 50)
+        return "dates" if 2 * sum(map(dates.is_date, few)) > len(few) else "text"
 
     def numbers(self, name: str) -> Vector:
         """The column as numbers, with NaN where it is empty."""
-        if name not in self._numbers:
-            self._numbers[name] = self._convert(name)
-        return self._numbers[name]
+        return self.matrix([name])[:, 0]
 
-    def _convert(self, name: str) -> Vector:
+    def matrix(self, names: list[str]) -> Matrix:
+        """These columns side by side, as numbers."""
+        import polars as pl
+
+        columns = [self._convert(name) for name in names]
+        if fault := next((fault for _, fault in columns if fault), None):
+            raise fault
+        frame, result = (
+            pl.DataFrame([column for column, _ in columns]),
+            np.empty((self.frame.height, len(names))),
+        )
+        for start in range(0, len(result), _BLOCK):
+            result[start : start + _BLOCK] = frame.slice(start, _BLOCK).to_numpy()
+        return result
+
+    def probe(self, name: str, rows: int | None = None) -> Vector:
+        """A column or its first rows, with NaN too for a cell that `numbers` refuses."""
+        return self._convert(name)[0][:rows].to_numpy()
+
+    def has_words(self, name: str) -> bool:
+        return self._convert(name)[1] is not None
+
+    def is_whole(self, name: str) -> bool:
+        """Whether it holds numbers, and none with a fraction."""
+        parts = (self.probe(name, rows) for rows in (100, None))
+        return self.kind(name) == "numbers" and not any((np.floor(part) < part).any() for part in parts)
+
+    def can_label(self, name: str) -> bool:
+        """Whether it could say which row is which, as text, dates and whole numbers can."""
+        nested = self.frame[name].dtype.is_nested()
+        return (self.kind(name) in ("text", "dates") and not nested) or self.is_whole(name)
+
+    def is_row_numbers(self, name: str) -> bool:
+        """Whether it holds whole numbers under no name, as pandas and R write them."""
+        return bool(_ROW_NUMBERS.fullmatch(plain(name))) and self.is_whole(name)
+
+    def is_identifier(self, name: str) -> bool:
+        """Whether it holds row numbers, or whole numbers under a name such as id."""
+        named = name.isascii() and _IDENTIFIER.fullmatch(plain(name))
+        if named and self.is_whole(name):
+            return bool(np.nanmax(self.probe(name)) > 1)  # 0 and 1 under "no" are an expert's advice
+        return self.is_row_numbers(name)
+
+    def key(self, name: str) -> "pl.Series":
+        """The column as it is compared: text has no padding and no case."""
         import polars as pl
 
         column = self.frame[name]
-        if column.dtype == pl.String:
-            column = self._parse(name, cells.tidy(column))
-        elif (kind := self.kind(name)) in ("dates", "text"):
-            raise self.error(f"column {name!r} holds {kind}, not numbers")
-        values = column.cast(pl.Float64).to_numpy()
-        if (endless := np.isinf(values)).any():
-            row = int(endless.argmax())
-            raise self.error(f"column {name!r} holds {values[row]}, which is not a finite number", row)
-        return values
+        return column.str.strip_chars().str.to_lowercase() if column.dtype == pl.String else column
 
-    def _parse(self, name: str, text: "pl.Series") -> "pl.Series":
+    def _convert(self, name: str) -> "tuple[pl.Series, BadInput | None]":
+        import polars as pl
+
+        if name in self._numbers:
+            return self._numbers[name]
+        column, fault = self.frame[name], None
+        if column.dtype == pl.String:
+            column, fault = self._parse(name, cells.tidy(column, self.dialect.missing))
+        elif (kind := self.kind(name)) in ("dates", "text"):
+            column, fault = (
+                column.is_null().cast(pl.Float64) * np.nan,
+                self.error(f"column {name!r} holds {kind}, not numbers"),
+            )
+        column = column.cast(pl.Float64).alias(name)
+        if self.dialect.missing:  # -999 is -999.0 too
+            marks = pl.Series(self.dialect.missing).cast(pl.Float64, strict=False).drop_nulls().to_list()
+            column = column.set(column.is_in(marks).fill_null(False), None)
+        if not np.isfinite(float(column.sum())) and (endless := column.is_infinite()).any():
+            row = endless.arg_true()[0]
+            fault = self.error(f"column {name!r} holds {column[row]}, which is not a finite number", row)
+            column = column.set(endless.fill_null(False), None)
+        self._numbers[name] = column, fault
+        return column, fault
+
+    def _parse(self, name: str, text: "pl.Series") -> "tuple[pl.Series, BadInput | None]":
+        if (answers := cells.yes_or_no(text)) is not None:
+            return answers, None
         readings = {mark: cells.parse(text, mark) for mark in cells.MARKS}
         votes = cells.votes(readings)
-        mark = self.decimal or max(votes, key=votes.__getitem__, default=None)
+        mark = self.dialect.decimal or max(votes, key=votes.__getitem__, default=None)
         if mark is None and len(self.shown_marks) == 1:
             (mark,) = self.shown_marks
+        numbers = readings[mark or "."]
         if mark is None and len(doubts := (readings["."] != readings[","]).arg_true()):
             row = doubts[0]
             if not self.commas_separate or text.str.contains(",", literal=True).any():
-                raise self.error(
+                return numbers, self.error(
                     f"{text[row]!r} in column {name!r} could be {readings['.'][row]:.12g} or "
                     f"{readings[','][row]:.12g}; name the decimal mark with --decimal . or --decimal ,",
                     row,
                 )
-        numbers = readings[mark or "."]
-        for row in (numbers.is_null() & text.is_not_null()).arg_true()[:1]:
+        if (strange := numbers.is_null() & text.is_not_null()).any():
+            row = strange.arg_true()[0]
             other = readings["." if mark == "," else ","][row] is not None
             cause = f"does not fit the decimal mark {mark!r}" if other else "is not a number"
-            raise self.error(f"{text[row]!r} in column {name!r} {cause}; correct it, or empty the cell", row)
-        return numbers
+            fix = "correct it" + ", or give it to --missing if it marks a missing value" * (not other)
+            return numbers, self.error(f"{text[row]!r} in column {name!r} {cause}; {fix}", row)
+        return numbers, None
+
+
+def _closest(names: list[str], name: str) -> str | None:
+    if name in names:
+        return name
+    wanted = name.strip().casefold()
+    # NumPy writes "# " before a header.
+    close = [c for c in names if c.casefold().removeprefix("# ") in (wanted, f"column_{wanted}")]
+    return close[0] if len(close) == 1 else None
+
+
+def select(table: Table, names: list[str], given: Any, besides: Any = ()) -> list[str]:
+    """The names that are given, in full or by a pattern with * and ?. One text may list several, with commas.
+
+    A pattern passes over those in `besides`.
+    """
+    found = []
+    for text in map(str, several(given)):
+        for part in [text] if _closest(names, text) else text.split(","):
+            pattern = part.strip().casefold().replace("[", "[[]")
+            if name := _closest(names, part):
+                found.append(name)
+            elif matches := [name for name in names if fnmatch.fnmatchcase(name.casefold(), pattern)]:
+                found += [name for name in matches if name not in besides]
+            else:
+                raise table.error(f"there is no column {part!r}; choose from {listed(names)}")
+    return list(dict.fromkeys(found))
+
+
+def plain(name: str) -> str:
+    """A name's words in lower case: storeId and "Store ID" are both store_id."""
+    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
 
 
 def listed(names: list[Any], most: int = 12) -> str:
     return ", ".join(map(repr, names[:most])) + f" and {len(names) - most:,} more" * (len(names) > most)
-
-
-def is_frame(data: Any) -> bool:
-    """Whether it is a frame or a series of pandas or Polars, neither of which is imported to tell."""
-    return any(cls.__module__.partition(".")[0] in ("pandas", "polars") for cls in type(data).__mro__)
-
-
-def check_same_index(first: Any, second: Any) -> None:
-    """Rows are paired by position, which would be wrong for pandas objects that label them differently."""
-    left, right = (data.index if hasattr(data, "iloc") else None for data in (first, second))
-    if left is not None and right is not None and len(left) == len(right) and not left.equals(right):
-        raise BadInput(
-            "the two pandas objects have different indexes, so their rows may not belong together; "
-            "align them, or pass .to_numpy() to pair them by position"
-        )
-
-
-def from_memory(data: Any, source: str) -> Table:
-    """A frame, a series, a dictionary of columns or an array."""
-    import polars as pl
-
-    try:
-        if hasattr(data, "iloc"):
-            parts = list(data.items()) if data.ndim == 2 else [(data.name or source, data)]
-            frame = pl.DataFrame([_from_pandas(str(name), part) for name, part in parts])
-        elif isinstance(data, pl.LazyFrame):
-            frame = data.collect()
-        elif isinstance(data, pl.Series):
-            frame = data.to_frame(data.name or source)
-        elif isinstance(data, pl.DataFrame | dict):
-            frame = pl.DataFrame(data, strict=False)
-        else:
-            array = np.ma.filled(data.astype(float), np.nan) if np.ma.isMA(data) else np.asarray(data)
-            columns = enumerate(array.reshape(len(array), -1).T, start=1)
-            frame = pl.DataFrame({f"column_{i}": c.tolist() if c.dtype == object else c for i, c in columns})
-    except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
-        raise BadInput(f"{source} must be a table: {str(error).splitlines()[0]}") from None
-    frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
-    return Table(source, frame, np.arange(1, frame.height + 1))
-
-
-def _from_pandas(name: str, series: Any) -> "pl.Series":
-    """Without `polars.from_pandas`, which needs PyArrow for text and for nullable numbers."""
-    import polars as pl
-
-    if series.dtype.kind in "biuf":
-        return pl.Series(name, series.to_numpy(dtype=float, na_value=np.nan))
-    if series.dtype.kind == "M":
-        return pl.Series(name, series.to_numpy(dtype="datetime64[us]"))
-    return pl.Series(name, [None if gap else str(x) for x, gap in zip(series, series.isna(), strict=True)])

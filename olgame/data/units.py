@@ -22,12 +22,16 @@ class Units:
     """One of the game's units of loss, in the data's."""
     offset: float = 0.0
     """The loss in each round that scaling took away."""
+    sign: int = 1
+    """-1 for gains, since a gain is a negative loss."""
 
     @classmethod
-    def of(cls, game: Game, span: tuple[float, float] | None) -> Self:
+    def of(cls, game: Game, span: tuple[float, float] | None, gains: bool = False) -> Self:
         if span is None:
             return cls("error rate", "mistakes")
         low, width = span[0], span[1] - span[0]
+        if gains:
+            return cls("mean gain", "gains", span[1], -width, width, -span[1], -1)
         if not isinstance(game, ExpertsGame):
             return cls("mean loss", "losses", low, width, width, low)
         if isinstance(game.scoring, Square):
@@ -41,6 +45,7 @@ class Units:
     def scale(self, values: Any) -> Any:
         scaled = values - self.low
         scaled /= self.width
+        scaled += 0.0  # the largest gain would be a loss of -0.0
         scaled.flags.writeable = False  # so that a player need not copy it
         return scaled
 
@@ -50,6 +55,7 @@ class Units:
     def loss(self, scaled: float, rounds: int) -> float:
         return scaled * self.factor + self.offset * rounds
 
-    def score(self, scaled: float, rounds: int) -> float:
-        mean = self.loss(scaled, rounds) / rounds
+    def score(self, loss: float, rounds: int) -> float:
+        """The metric, for a total loss in the data's units."""
+        mean = self.sign * loss / rounds + 0.0
         return math.sqrt(max(mean, 0.0)) if self.metric == "RMSE" else mean

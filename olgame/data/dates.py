@@ -1,0 +1,174 @@
+"""Dates as people write them. A cell's shape gives the formats that it may have, and Polars reads them."""
+
+import re
+import statistics
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
+
+ORDERS = "dmy", "mdy", "ymd"
+_PARTIAL = "ym", "my", "dm", "md", "m", ""
+# Polars knows English alone. The other names are German, French, Spanish, Italian, Portuguese and Dutch.
+_MONTHS = {
+    "Jan": "jan(uary?|v|vier|eiro|uari)?|jän(ner)?|ene(ro)?|gen(naio)?",
+    "Feb": "feb(ruary?|rero|braio|ruari)?|f[ée]v(r|rier|ereiro)?",
+    "Mar": "mar(ch|s|zo|ço)?|märz?|mrz|maart|mrt",
+    "Apr": "apr(il|ile)?|a[vb]r(il)?",
+    "May": "mayo?|maio?|mag(gio)?|mei",
+    "Jun": "jun(e|i|io|ho)?|juin|giu(gno)?",
+    "Jul": "jul(y|i|io|ho)?|juil(l|let)?|lug(lio)?",
+    "Aug": "aug(ust|ustus)?|ao[uû]t|ago(sto)?",
+    "Sep": "sep(t|tember|tembre|tiembre)?|set(tembre|embro)?",
+    "Oct": "o[ck]t(ober|obre|ubre)?|ott(obre)?|out(ubro)?",
+    "Nov": "nov(ember|embre|iembre|embro)?",
+    "Dec": "d[eé][cz](ember|embre|embro)?|dic(iembre|embre)?",
+}
+# Each takes a word out, or writes it as Polars does. Python and Polars both run them.
+_REWRITES = {
+    rf"(?i)(^|[\W\d])(?:{re.sub(r'[(]', '(?:', names)})(?:\.|$|([\W\d]))": rf"\1{month}\2"
+    for month, names in _MONTHS.items()
+} | {
+    r"(?i)^(?:mon|tues?|wed|wednes|thu|thurs?|fri|sat|satur|sun)(?:day)?[.,]* +": "",
+    r"(\d)(?:st|nd|rd|th)\b": r"\1",
+    " +de +| +": " ",
+}
+_CLOCK = re.compile(
+    r"(?P<gap>^|[T ,_]+)\d?\d:\d\d(?P<second>:\d\d)?(?P<fraction>\.\d+)?(?P<half> ?[AaPp][Mm])?"
+    r"(?:(?P<offset> ?(?:Z|[+-]\d\d(?::?\d\d)?))|(?P<zone> [A-Z]{3,4}))?$"
+)
+_PART = r"(?:q|qtr|quarter|h|s|t|m|p|w|wk|week|kw|cw)"
+# Quarters, weeks, seasons and the like have no format, and need only an order.
+_PERIODS = (
+    rf"(?i)^(?:fy|cy)? ?(?P<year>(?:19|20)\d\d)"
+    rf"(?:[-/:_ ]*{_PART}[-_ ]?(?P<part>\d\d?)|[-/]\d\d|[-/]\d{{4}})?$",
+    rf"(?i)^{_PART}[-_ ]?(?P<part>\d\d?)[-/,_ ]+(?:fy ?)?(?P<year>(?:19|20)\d\d)$",
+    r"(?i)^q(?P<part>[1-4])[-/' ]+(?:fy ?)?(?P<year>\d\d)$",
+    r"(?i)^(?P<part>[1-4])q ?(?P<year>\d\d|\d{4})$",
+    r"(?i)^(?:fy)?(?P<year>\d\d)[- ]?q(?P<part>[1-4])$",
+)
+# What cannot be read must still be known for a date, or its rows would play in the wrong order.
+_SHAPE = re.compile(
+    r"^\W?((19|20)\d\d([-/.]\d\d?[-/.]|[01]\d[0-3])\d|\d\d?[-/. ]+\w{1,10}[-/. ]+(19|20)\d\d\b)"
+    r"|\d:\d\d.* (19|20)\d\d$"
+)
+_SPELLINGS = 8  # in one column
+
+
+def formats(cell: str) -> dict[str, str]:
+    """The formats that a cell may have, by the order of its day, month and year.
+
+    >>> formats("01/02/2024 9:30")
+    {'dmy': '%d/%m/%Y %H:%M', 'mdy': '%m/%d/%Y %H:%M'}
+    """
+    for pattern, replacement in _REWRITES.items():
+        cell = re.sub(pattern, replacement, cell)
+    clock = _CLOCK.search(cell)
+    day, ending = (cell[: clock.start()], _clock_format(clock)) if clock else (cell, "")
+    if re.fullmatch(r"(19|20)\d{6}", day):
+        return {"ymd": "%Y%m%d" + ending}
+    template, fields = "", []
+    for token in re.findall(r"\d+|[^\W\d]+|\W", day):
+        if token.isdigit() or token in _MONTHS:
+            template += "{}"
+            fields.append(token)
+        elif token in "-/., '年月日":
+            template += token
+        else:
+            return {}
+    if len(fields) < 3 and all(field.isdigit() and len(field) < 4 for field in fields) and not clock:
+        return {}  # 3-1 may be a score
+    found = {}
+    for order in (order for order in (*ORDERS, *_PARTIAL) if len(order) == len(fields)):
+        codes = [_code(field, part) for field, part in zip(fields, order, strict=True)]
+        if all(codes) and (order, codes[:2]) != ("ymd", ["%y", "%B"]):  # 15-Jan-24 has its day first
+            found[order] = template.format(*codes) + ending
+    return found
+
+
+def _code(field: str, part: str) -> str:
+    if not field.isdigit():
+        return "%B" if part == "m" else ""
+    if part == "y":
+        return {4: "%Y", 2: "%y"}.get(len(field), "")
+    return f"%{part}" if len(field) <= 2 else ""
+
+
+def _clock_format(clock: re.Match[str]) -> str:
+    gap, second, fraction, half, offset, zone = (part or "" for part in clock.groups())
+    digits = len(fraction) - 1
+    # Polars reads a fraction six times as fast when it is told the length.
+    fraction = f".%{digits}f" if digits in (3, 6, 9) else fraction and "%.f"
+    half, offset = (re.sub(r"\S+", code, part) for code, part in (("%p", half), ("%#z", offset)))
+    return f"{gap}{'%I' if half else '%H'}:%M{second and ':%S'}{fraction}{half}{offset}{zone}"
+
+
+def is_date(cell: str) -> bool:
+    """Whether it has the shape of a date, a period or a time of day, even one that cannot be read."""
+    return len(cell) < 60 and bool(
+        formats(cell) or _SHAPE.search(cell) or any(re.match(p, cell) for p in _PERIODS)
+    )
+
+
+def readings(cells: "pl.Series", given: str | None = None) -> "dict[str, pl.Series]":
+    """Each way to read the cells, by the order of day, month and year. A cell that does not fit is null."""
+    filled = cells.drop_nulls()
+    sample = filled.gather_every(1 + len(filled) // 25).str.strip_chars()
+    orders = statistics.mode([*(tuple(formats(cell)) for cell in sample), ()])
+    orders = (given,) if given and given in orders else orders
+    unfit = {order: _read(sample, order).null_count() for order in orders}
+    found = {order: _read(cells, order) for order in orders if unfit[order] == min(unfit.values())}
+    if all(reading.null_count() > cells.null_count() for reading in found.values()):
+        for pattern in (pattern for pattern in _PERIODS if any(re.match(pattern, cell) for cell in sample)):
+            return found | {"year": _periods(cells, pattern)}
+    return found
+
+
+def _read(cells: "pl.Series", order: str) -> "pl.Series":
+    """The first unread cell shows the next format, since a spreadsheet writes midnight with no time."""
+    import polars as pl
+
+    read, unread = pl.repeat(None, len(cells), dtype=pl.Datetime("us"), eager=True), cells
+    tried: list[str] = []
+    for attempt in range(_SPELLINGS * (cells.null_count() < len(cells))):
+        found = formats(unread.drop_nulls()[0].strip())
+        if not (spelling := next(iter(found.values())) if len(found) == 1 else found.get(order)):
+            break
+        if spelling in tried[1:]:
+            break
+        tried.append(spelling)
+        text = unread.str.strip_chars() if attempt else unread
+        if "%B" in spelling or attempt:
+            distinct = rewritten = text.unique().drop_nulls()
+            for pattern, replacement in _REWRITES.items():
+                rewritten = rewritten.str.replace_all(pattern, re.sub(r"\\(\d)", r"${\1}", replacement))
+            text = text.replace(distinct, rewritten)
+        midnight = text.str.contains(r"(^|[T ])24:00").fill_null(False) if attempt else None
+        text = text.str.replace(r"(^|[T ])24:00", "${1}00:00") if attempt else text
+        if "y" not in order:  # 2000 is a leap year, so it has every day
+            text, spelling = (
+                "2000 " + "1 " * (not order) + "1 " * ("d" not in order) + text,
+                "%Y " + "%m " * (not order) + "%d " * ("d" not in order) + spelling,
+            )
+        parsed = pl.first().str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+        more = text.to_frame().lazy().select(parsed).collect(engine="streaming").to_series()  # on every core
+        if midnight is not None:  # 24:00 ends the day
+            more += midnight.cast(pl.Int64) * pl.Series([86_400 * 10**6], dtype=pl.Duration("us"))
+        if attempt and more.dtype != read.dtype:  # only some have a time zone
+            break
+        read = read.fill_null(more) if attempt else more
+        if read.null_count() == cells.null_count():
+            break
+        unread = unread.set(read.is_not_null(), None)
+    if any("%y" in spelling for spelling in tried) and (read.dt.year() < 2000).any():
+        read = read.set((read.dt.year() >= 2060).fill_null(False), None)  # 69 would come after 70
+    return read
+
+
+def _periods(cells: "pl.Series", pattern: str) -> "pl.Series":
+    import polars as pl
+
+    fields = cells.str.strip_chars().str.extract_groups(pattern).struct
+    year, part = (fields.field(name).cast(pl.Float64) for name in ("year", "part"))
+    century = (year < 100).cast(pl.Int64) * 1900 + (year < 70).cast(pl.Int64) * 100
+    return year + century + part.fill_null(0) / 100

@@ -1,0 +1,275 @@
+"""From tables to rounds: pair the rows, put them in order, choose the columns and split the series."""
+
+import dataclasses
+
+import numpy as np
+
+from olgame.arrays import Indices, Vector
+from olgame.data import order, pairing, targets
+from olgame.data.columns import TIME, choose, forecasts, why_not
+from olgame.data.long_format import find_model, widen
+from olgame.data.options import Roles, several
+from olgame.data.rounds import Rounds, left_out
+from olgame.data.table import Table, listed
+from olgame.data.times import Time, as_time, direction, find_times
+
+
+def gather(kind: str, table: Table, second: Table | None, roles: Roles) -> tuple[Rounds, list[Rounds]]:
+    """All the rounds of a game of this kind, and those of each series. `second` may hold the target."""
+    return _Gathering(kind, table, roles).run(second)
+
+
+class _Gathering:
+    def __init__(self, kind: str, table: Table, roles: Roles) -> None:
+        self.kind, self.table, self.roles = kind, table, roles
+        self.series = table.select(roles.series)
+        self.model = None if roles.model is None else table.find(roles.model)
+        self.value = None if roles.value is None else table.find(roles.value)
+        self.taken = dict.fromkeys(self.series, "the series") | (
+            {self.model: "the models"} if self.model else {}
+        )
+        self.notes = list(table.notes)
+        self.target: str | None = None
+        self.answers = np.zeros(0)
+        self.keys: dict[str, str] = {}
+        self.holder: tuple[Table, Indices] | None = None
+        self.booleans = kind == "linear"
+
+    @property
+    def groups(self) -> list[str]:
+        return [*self.series, *([self.model] if self.model else [])]
+
+    def run(self, second: Table | None) -> tuple[Rounds, list[Rounds]]:
+        if second is None and self.model and self.roles.target and not self.table.get(self.roles.target):
+            self.target = find_model(self.table, self.model, self.roles.target)
+            self.answers = np.full(self.table.frame.height, np.nan)  # until the values are known
+        elif second is None and self.kind in ("experts", "linear"):
+            self.read_target(self.table, self.own_target())
+            self.taken[str(self.target)] = "the target"
+        elif second is not None and self.roles.target is not None:
+            if own := self.table.get(self.roles.target):
+                self.taken[own] = "named like the target"
+        self.find_times()
+        if second is not None:
+            self.pair(second)
+        rounds = self.arrange()
+        parts = self.split(rounds) if self.series else [rounds]
+        for part in parts:
+            self.tidy(part)
+        return rounds, parts
+
+    def own_target(self) -> str:
+        table, name = self.table, self.roles.target
+        if table.label and (name is None or not table.get(name)):
+            return table.label  # the file has no names, so any will do
+        if name is None:
+            raise table.error(
+                f"name the column to predict with --target; choose from {listed(table.columns)}"
+            )
+        return table.find(name)
+
+    def read_target(self, holder: Table, name: str) -> None:
+        if holder.kind(name) == "nothing":
+            raise holder.error(f"column {name!r} is empty")
+        read = targets.labels if self.kind == "linear" else targets.outcomes
+        self.target, self.answers = name, read(holder, name, self.roles.positive, self.notes)
+        self.booleans |= holder.kind(name) == "booleans"
+
+    def find_times(self) -> None:
+        table, roles = self.table, self.roles
+        named = (
+            [] if self.model else [table.get(p) for c in several(roles.columns) for p in str(c).split(",")]
+        )
+        played = {name for name in [*named, self.value] if name and table.kind(name) == "numbers"}
+        self.times = [] if table.label else find_times(table, {*self.taken, *played})
+        if self.kind == "linear":  # a year or an hour that comes in no order is a coordinate
+            self.times = [time for time in self.times if _orders_points(time)]
+        elif len(self.answers):  # and one that follows the outcomes up and down is a forecast
+            self.times = [time for time in self.times if not _is_forecast(time, self.answers)]
+        if not several(roles.time):
+            self.clock = order.clock(table, self.times, self.groups)
+        else:
+            self.clock = [as_time(table, name) for name in table.select(roles.time)]
+            for time in self.clock:
+                time.sortable = True
+        for time in [*self.times, *self.clock]:
+            self.taken.setdefault(time.name, TIME if table.kind(time.name) == "numbers" else "dates")
+
+    def pair(self, second: Table) -> None:
+        table, roles = self.table, self.roles
+        alone = [name for name in second.columns if name not in second.index]
+        name = (
+            second.find(roles.target) if roles.target is not None else alone[0] if len(alone) == 1 else None
+        )
+        times = find_times(second, {name})
+        clock = order.clock(second, times, [])
+        self.keys = keys = pairing.find_keys(table, second, roles, name, self.clock, clock)
+        if name is None:
+            name = targets.only_column(second, {*keys.values(), *(time.name for time in times)})
+            self.keys = keys = {mine: theirs for mine, theirs in keys.items() if theirs != name}
+        self.read_target(second, name)
+        time = [time.name for time in self.clock]
+        if keys:
+            pairs = pairing.join(table, second, keys, self.answers, time if not several(roles.on) else [])
+            how = ", ".join(repr(a) if a == b else f"{a!r} = {b!r}" for a, b in keys.items())
+        else:
+            pairs, how = pairing.by_position(table, second, not roles.by_position), "position"
+        self.answers, self.holder = np.where(pairs >= 0, self.answers[pairs], np.nan), (second, pairs)
+        self.notes += [*second.notes, f"The target is in {second.source}, paired by {how}"]
+        # Two files may each call a column by one name, unless it holds the outcomes in both.
+        if (own := table.get(name)) and np.array_equal(table.probe(own), self.answers, equal_nan=True):
+            self.taken[own] = "named like the target"
+        self.taken = dict.fromkeys(keys, "pairs the files") | self.taken
+        if clock and not self.clock:
+            self.borrow(second, [time.name for time in clock if time.name not in table.columns], pairs)
+        elif time and not self.series and not (roles.keep_order or roles.allow_ties or roles.shuffle):
+            # Keys that the files share, beside a time that repeats, are what separates the series.
+            others = [key for key in keys if self.taken[key] == "pairs the files"]
+            if others and order.repeats(table, others) and order.repeats(table, [*self.groups, *time]):
+                self.series = others
+                self.taken |= dict.fromkeys(others, "the series")
+                if not several(roles.time):
+                    self.clock = order.clock(table, self.times, self.groups)
+
+    def borrow(self, second: Table, names: list[str], pairs: Indices) -> None:
+        """Take the time from the second table, since the first has none."""
+        import polars as pl
+
+        rows = pl.Series(pairs).replace(-1, None)
+        frame = self.table.frame.hstack([second.frame[name].gather(rows) for name in names])
+        self.table = dataclasses.replace(self.table, frame=frame)
+        self.find_times()
+
+    def arrange(self) -> Rounds:
+        table, roles = self.table, self.roles
+        outcomes = self.answers if self.kind == "experts" else None
+        rows = self.labelled_rows()
+        timed = bool(self.clock) and not (roles.keep_order or roles.shuffle)
+        how = "as given"
+        if timed:
+            rows = self.timed_rows(rows)
+            rows, how = order.sort(table, rows, self.clock, self.series, self.model, roles.allow_ties)
+        booleans = self.booleans or (self.target is None and "numbers" not in map(table.kind, table.columns))
+        picked = Roles(columns=self.value and [self.value]) if self.model else roles
+        used, reasons = choose(table, picked, self.taken, outcomes, booleans)
+        if not (timed or roles.keep_order or roles.shuffle or table.label):
+            spare = set(table.columns) - {*used, *self.groups, self.target}
+            for name in (name for name in table.columns if name in spare):
+                if name in table.index or (table.is_whole(name) and why_not(table, name, outcomes)):
+                    order.check_index(table, name)
+                if (
+                    self.kind != "linear"
+                    and not self.groups
+                    and table.kind(name) == "text"
+                    and table.can_label(name)
+                ):
+                    order.check_one_series(table, name, lone=len(used) == 1)
+        time, everything = [time.name for time in self.clock if timed], np.arange(table.frame.height)
+        rounds = Rounds(
+            table, everything, used, reasons, table.matrix(used), self.answers, self.target, time, how
+        )
+        if not np.array_equal(rows, everything):
+            rounds.keep(rows)
+        rounds.notes, rounds.holder = self.notes, self.holder
+        if self.model:
+            if len(used) > 1:
+                raise table.error(
+                    f"name the column of each model's numbers with --value; choose from {listed(used)}"
+                )
+            widen(rounds, self.model, self.round_numbers(rows, used, timed), roles)
+        return rounds
+
+    def labelled_rows(self) -> Indices:
+        """Every row, each of which must say what series and model it belongs to."""
+        for name in self.groups:
+            if self.table.frame[name].dtype.is_nested():
+                raise self.table.error(f"column {name!r} holds lists or records, not labels")
+            if (gaps := self.table.key(name).cast(str).fill_null("") == "").any():
+                raise self.table.gap(name, gaps.arg_true()[0], "but every row needs one; fill it in")
+        return np.arange(self.table.frame.height)
+
+    def timed_rows(self, rows: Indices) -> Indices:
+        """The rows that have a time. One that has none may be left out only if it has nothing to score."""
+        table = self.table
+        for time in self.clock:
+            if (times := time.values()).has_nulls():
+                gaps = rows[times.is_null().to_numpy()[rows]]
+                numbers = (
+                    table.probe(n) for n in table.columns if n not in self.taken and not why_not(table, n)
+                )
+                for values in numbers if np.isnan(self.answers).all() else [self.answers]:
+                    if len(scored := gaps[~np.isnan(values[gaps])]):
+                        fix = "fill it in, or play the rows from the top with --keep-order"
+                        raise table.gap(time.name, scored[0], f"so the row has no place in time; {fix}")
+                self.notes += [left_out(table, gaps, "no time")] * bool(len(gaps))
+                rows = np.setdiff1d(rows, gaps, assume_unique=True)
+        return rows
+
+    def round_numbers(self, rows: Indices, used: list[str], timed: bool) -> Indices:
+        """In long format, the round of each row. With no time, rows that have the same labels share one."""
+        table = self.table
+        if timed:
+            return order.rounds_of(table, rows, self.clock, self.series)
+        labels = [time.name for time in self.clock] or [
+            name
+            for name in table.columns
+            if name not in (self.model, self.target, *used) and table.can_label(name)
+            if order.repeats(table, [name])
+        ]
+        if not labels:
+            raise table.error(
+                "no column says which rows belong to one round; add one, and name it with --time"
+            )
+        return np.unique(order.codes(table, [*self.series, *labels])[rows], return_inverse=True)[1]
+
+    def split(self, whole: Rounds) -> list[Rounds]:
+        """Each series that has something to score, without the experts that it lacks."""
+        table, parts, idle = self.table, [], []
+        group = order.codes(table, self.series)[whole.rows]
+        by_series = np.argsort(group, kind="stable")
+        for which in np.split(by_series, np.flatnonzero(np.diff(group[by_series])) + 1):
+            name = ", ".join(table.cell(column, group[which[0]]) for column in self.series)
+            part = dataclasses.replace(whole, series=name, notes=[])
+            part.keep(which)
+            given = ~np.isnan(part.values)
+            if self.target is not None and np.isnan(part.answers[given.any(axis=1)]).all():
+                idle.append(name)
+                continue
+            if self.kind == "experts" and not (present := given.any(axis=0)).all():
+                names = np.array(part.columns)
+                part.left_out = part.left_out | dict.fromkeys(names[~present].tolist(), "empty")
+                part.columns, part.values = names[present].tolist(), part.values[:, present]
+                part.cells = None if part.cells is None else part.cells[:, present]
+            parts.append(part)
+        if not parts:
+            raise table.error("no series has a row with both its numbers and its target")
+        whole.notes += [f"Left out the series with nothing to score: {listed(idle)}"] * bool(idle)
+        return parts
+
+    def tidy(self, rounds: Rounds) -> None:
+        if self.kind == "experts":
+            rounds.set_aside_future()
+            rounds.drop(np.isnan(rounds.answers), "no outcome")
+            if len(gaps := np.flatnonzero(np.isnan(rounds.values[:, 0]))):
+                empty = np.zeros(len(rounds.rows), bool)
+                empty[gaps] = np.isnan(rounds.values[gaps]).all(axis=1)
+                rounds.drop(empty, "no forecast")
+        elif self.kind == "linear":
+            rounds.drop(np.isnan(rounds.answers), "no label")
+            rounds.refuse_gaps("but a point needs every coordinate; fill it in, or delete the row")
+        else:
+            rounds.refuse_gaps("but every action needs a loss; for forecasts, give --target")
+
+
+def _is_forecast(time: Time, outcomes: Vector) -> bool:
+    table, name = time.table, time.name
+    if table.kind(name) != "numbers" or direction(table.frame[name]):
+        return False
+    return forecasts(table.probe(name), outcomes)
+
+
+def _orders_points(time: Time) -> bool:
+    if time.unit == "date":
+        return bool(time.readings) or time.table.kind(time.name) == "dates"
+    values = next(iter(time.readings.values()))
+    return bool(values.is_unique().all() and (time.sortable or direction(values)))

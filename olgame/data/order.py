@@ -1,0 +1,188 @@
+"""The order in which rows are played: series by series, each from its earliest time."""
+
+import shlex
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from olgame.arrays import Indices
+from olgame.data.table import Table, listed
+from olgame.data.times import UNITS, Time, direction
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_TRIED = 30  # columns, for a hint at what tells two rows apart
+
+
+def clock(table: Table, times: list[Time], groups: list[str]) -> list[Time]:
+    """The time column, then any that divide it: a month after a year, or an hour after a date."""
+    times = [time for time in times if time.name not in groups]
+    if not times or (len(times) == 1 and times[0].unit == "date"):
+        return times
+    distinct = {time.name: table.frame[time.name].n_unique() for time in times}
+    changing = [time for time in times if distinct[time.name] > 1 or table.frame.height == 1]
+    if not (times := changing or [time for time in times if time.unit == "date"][:1]):
+        return []
+    tiers = ["date"], ["year", "step"], *([unit] for unit in UNITS[2:])
+    rivals = next(found for tier in tiers if (found := [time for time in times if time.unit in tier]))
+    main = max(rivals, key=lambda time: (distinct[time.name], any(map(direction, time.readings.values()))))
+    finer = UNITS[UNITS.index(main.unit) + 1 :] if main.unit in UNITS else []
+    finer = ["hour", "minute"] if main.unit == "date" and not any(t.unit == "day" for t in times) else finer
+    parts = [time for unit in finer for time in times if time.unit == unit and time.readings]
+    chosen = [main]
+    while parts and repeats(table, [*groups, *(time.name for time in chosen)]):
+        chosen.append(parts.pop(0))
+    main.rivals = [time for time in rivals if time is not main]
+    return chosen
+
+
+def repeats(table: Table, names: list[str]) -> bool:
+    return table.frame[list(dict.fromkeys(names))].n_unique() < table.frame.height
+
+
+def sort(
+    table: Table, rows: Indices, keys: list[Time], series: list[str], model: str | None, ties: bool
+) -> tuple[Indices, str]:
+    """These rows in the order of time, for each series and model, and how that differs from the table."""
+    groups = [*series, *([model] if model else [])]
+    times = [_numbers(time.values(), rows) for time in keys]
+    group = codes(table, groups)[rows] if groups else None
+    ranks = times if group is None else [group, *times]
+    if len(ranks) == 1 and not keys[0].rivals:  # most files need no sorting
+        for way, how in (1, "as given"), (-1, "from the last row"):
+            if (ranks[0][::way][1:] > ranks[0][::way][:-1]).all():
+                return rows[::way], how
+    order = np.argsort(ranks[0]) if len(ranks) == 1 and not ties else np.lexsort(ranks[::-1])
+    rows = rows[order]
+    together = np.ones(len(rows) - 1, bool) if group is None else np.diff(group[order]) == 0
+    tied = np.logical_and.reduce([together, *(np.diff(time[order]) == 0 for time in times)])
+    names = [time.name for time in keys]
+    if tied.any() and not ties:
+        raise _repeated(table, names, series, model, np.sort(rows[tied.argmax() :][:2]))
+    forwards = (np.diff(rows) > 0)[together & ~tied]
+    # If the rows stand in the order of one date, another that comes in no order casts no doubt on it.
+    arranged = forwards.all() or not forwards.any()
+    for rival in keys[0].rivals:
+        for other in rival.readings.values():
+            steps = np.diff(other.to_physical().cast(float).to_numpy()[rows])[together & ~tied]
+            if (steps < 0).any() and not (arranged and (steps > 0).any()):
+                raise table.error(
+                    f"{names[0]!r} and {rival.name!r} put the rows in different orders; name the one to "
+                    "follow with --time, or play the rows from the top with --keep-order"
+                )
+    if forwards.all():
+        return rows, "as given"
+    if not forwards.any():
+        return rows, "from the last row"
+    # Month 1 may come before month 12 or after it, but the hours of a date leave no doubt.
+    if not all(
+        time.sortable or (keys[0].unit == "date" and i and time.unit in UNITS[-2:])
+        for i, time in enumerate(keys)
+    ):
+        raise table.error(
+            f"the rows are not in the order of {listed(names)}, which may start again; sort by it with "
+            f"--time {option(names)}, or play the rows from the top with --keep-order"
+        )
+    return rows, "sorted"
+
+
+def _numbers(times: "pl.Series", rows: Indices) -> Any:
+    values = times.to_physical().fill_null(0).to_numpy()
+    return values if len(rows) == len(values) and (rows[1:] > rows[:-1]).all() else values[rows]
+
+
+def rounds_of(table: Table, rows: Indices, keys: list[Time], series: list[str]) -> Indices:
+    """The number of each row's round, for rows that share a round when they share a series and a time."""
+    ranks = [*([codes(table, series)[rows]] if series else []), *(_numbers(t.values(), rows) for t in keys)]
+    order = np.lexsort(ranks[::-1])
+    numbers = np.zeros(len(rows), np.int64)
+    numbers[order[1:]] = np.logical_or.reduce([np.diff(rank[order]) != 0 for rank in ranks]).cumsum()
+    return numbers
+
+
+def codes(table: Table, names: list[str]) -> Indices:
+    """For each row, the first row that has the same cells in these columns."""
+    import polars as pl
+
+    keys = pl.DataFrame({str(i): table.key(name) for i, name in enumerate(names)})
+    return keys.with_row_index("row").select(pl.col("row").min().over(keys.columns)).to_series().to_numpy()
+
+
+def check_index(table: Table, name: str) -> None:
+    """With no time, rows play from the top. An index that falls shows that this may be backwards."""
+    steps = np.diff(table.probe(name)) if table.kind(name) == "numbers" else np.zeros(0)
+    if len(steps) > 1 and (steps < 0).all():
+        raise table.error(
+            f"{'its index' if name in table.index else repr(name)} falls, so the last row may be the "
+            f"earliest; play from there with --time {option([name])}, or from the top with --keep-order"
+        )
+
+
+def check_one_series(table: Table, name: str, lone: bool) -> None:
+    """With no time, labels that come in blocks or in turn may separate series.
+
+    Beside a `lone` column of numbers, any labels that repeat may name models.
+    """
+    labels = codes(table, [name])
+    count = len(np.unique(labels))
+    if 1 < count <= len(labels) / 2 and not table.frame[name].has_nulls() and "day" not in name.lower():
+        blocks, turns = (
+            np.count_nonzero(np.diff(labels)) == count - 1,
+            (labels[count:] == labels[:-count]).all(),
+        )
+        if lone or ((blocks or turns) and np.bincount(labels)[labels].min() > 1):
+            raise table.error(
+                f"{name!r} splits the rows into {count:,} groups; give --series {option([name])} to play "
+                f"each apart, or --model {option([name])} if each row holds one model's number, or "
+                "--keep-order to play them as one"
+            )
+
+
+def _repeated(
+    table: Table, names: list[str], series: list[str], model: str | None, pair: Indices
+) -> Exception:
+    first, second = map(int, pair)
+    cells = " ".join(table.cell(name, first) for name in names)
+    apart = separating(table, [*series, *names, *([model] if model else [])])
+    fixes = []
+    if apart:
+        fixes.append(f"give --series {option([*series, *apart])} to play each series apart")
+        if len(apart) == 1 and table.kind(apart[0]) == "numbers":
+            fixes.append(f"--time {option([*names, *apart])} if it divides the time")
+        if models := [name for name in apart if table.kind(name) == "text" and not model]:
+            choice = option(models) if len(models) == 1 else "COLUMN"
+            fixes.append(f"--model {choice} if each row holds one model's number")
+    if model:
+        fixes = fixes or ["keep one of them"]
+    else:
+        fixes.append(
+            f"{'' if apart else 'delete one, or give '}--allow-ties to play such rows in the order given"
+        )
+    return table.error(
+        f"the time {cells} in {listed(names)} repeats {table.unit} {table.places[first]}"
+        + f", and the rows differ in {listed(apart)}" * bool(apart)
+        + f"; {', or '.join(fixes)}",
+        second,
+    )
+
+
+def separating(table: Table, names: list[str]) -> list[str]:
+    """A few more columns that make each row differ from the others, or none if no labels do."""
+    half = table.frame.height / 2
+    labels = [name for name in table.columns if name not in names and table.can_label(name)]
+    sizes = {name: table.frame[name].n_unique() for name in labels[:_TRIED]}
+    numeric = {name: table.kind(name) == "numbers" and not table.has_words(name) for name in sizes}
+    found = [name for name in sizes if sizes[name] <= half + 1 or not numeric[name]]
+    found.sort(key=lambda name: (numeric[name], table.kind(name) == "dates", sizes[name]))
+    if repeats(table, names + found):
+        return []
+    for name in found[::-1]:
+        if not repeats(table, names + [other for other in found if other != name]):
+            found.remove(name)
+    return found
+
+
+def option(names: list[str]) -> str:
+    """Columns as a command takes them."""
+    return shlex.quote(",".join(names))

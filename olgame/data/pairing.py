@@ -1,0 +1,192 @@
+"""Finds each row's outcome in a second table, by a join on keys that are unique there."""
+
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from olgame.arrays import Indices, Vector
+from olgame.data.columns import why_not
+from olgame.data.options import Roles, several
+from olgame.data.order import option
+from olgame.data.table import Table, listed, plain
+from olgame.data.times import Time, as_time
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# The day on which a forecast was made is not the day of its outcome.
+_ISSUED = re.compile(
+    r"(cutoff|origin|issued?|made|created|run|as_?of|reference|forecast)(_(date|time|at|on))?"
+)
+_TRIED = 20  # columns of each table, as keys that have different names
+_SAY_HOW = "name the columns that pair them with --on, such as --on day=date, or give --by-position"
+
+
+def find_keys(
+    table: Table, other: Table, roles: Roles, target: str | None, mine: list[Time], theirs: list[Time]
+) -> dict[str, str]:
+    """The key columns, each with its name in `other`. `mine` and `theirs` are the two tables' times."""
+    if roles.by_position:
+        return {}
+    if several(roles.on):
+        given = [
+            p
+            for name in map(str, several(roles.on))
+            for p in ([name] if table.get(name) else name.split(","))
+        ]
+        return {table.find(pair.partition("=")[0]): other.find(pair.rpartition("=")[2]) for pair in given}
+    timed = {time.name for time in mine}
+    names = {plain(name) or name: name for name in _labels(other, theirs) if name != target}
+    keys = {
+        name: names[plain(name) or name] for name in _labels(table, mine) if (plain(name) or name) in names
+    }
+    keys = {
+        name: twin for name, twin in keys.items() if not re.fullmatch(r"column_\d+", name) or name in timed
+    }
+    if mine and theirs and mine[0].name not in keys and theirs[0].name not in keys.values():
+        # Two counts of rounds may start from different numbers, but a date is a date under any name.
+        if (
+            mine[0].unit in ("date", "year")
+            and not mine[0].rivals
+            and not _ISSUED.fullmatch(plain(mine[0].name))
+        ):
+            parts = zip(mine, theirs, strict=False)
+            keys = {one.name: two.name for one, two in parts if one.unit == two.unit} | keys
+        if mine[0].name not in keys:
+            keys |= _unshared(table, other, [(mine[0].name, theirs[0].name)], "time")
+    if keys:
+        return keys
+    ours, its = ([n for n in _labels(side, []) if _is_unique(side, n)][:_TRIED] for side in (table, other))
+    pairs = [(a, b) for a in ours for b in its if b != target and _are_keys(table, other, a, b, timed)]
+    return _unshared(table, other, pairs, "key") if pairs else {}
+
+
+def _unshared(table: Table, other: Table, pairs: list[tuple[str, str]], what: str) -> dict[str, str]:
+    """Keys of different names pair the rows only if they are the same, row for row."""
+    for name, twin in pairs:
+        if _agree(table, other, name, twin):
+            return {name: twin}
+    raise table.error(f"its {what} is {pairs[0][0]!r}, and {other.source}'s is {pairs[0][1]!r}; {_SAY_HOW}")
+
+
+def _is_unique(table: Table, name: str) -> bool:
+    return table.frame[name].n_unique() == table.frame.height > 1
+
+
+def _are_keys(table: Table, other: Table, name: str, twin: str, timed: set[str]) -> bool:
+    """Whether neither can be a forecast or an outcome, or they hold the same whole numbers."""
+    if (name in timed or why_not(table, name)) and why_not(other, twin):
+        return True
+    whole = table.is_whole(name) and other.is_whole(twin) and table.frame.height > 2
+    return whole and np.array_equal(np.sort(table.probe(name)), np.sort(other.probe(twin)))
+
+
+def _labels(table: Table, times: list[Time]) -> list[str]:
+    """The columns that could be keys. pandas and R number the rows of each file afresh."""
+    timed = {time.name for time in times}
+    return [n for n in table.columns if n in timed or (table.can_label(n) and not table.is_row_numbers(n))]
+
+
+def join(table: Table, other: Table, keys: dict[str, str], answers: Vector, time: list[str]) -> Indices:
+    """For each row of `table`, its row in `other`, or -1. Keys may repeat there only with the same answer."""
+    import polars as pl
+
+    columns = [_comparable(table, other, *pair) for pair in keys.items()]
+    mine, theirs = (pl.DataFrame({str(i): pair[side] for i, pair in enumerate(columns)}) for side in (0, 1))
+    on, shown = mine.columns, listed(list(keys.values()))
+    theirs = theirs.with_row_index("row").with_columns(answer=pl.Series(answers))
+    theirs = theirs.filter(pl.any_horizontal(pl.col(on).is_not_null()))
+    if theirs[on].n_unique() < theirs.height:
+        theirs = theirs.unique([*on, "answer"], keep="first", maintain_order=True)
+        if len(repeated := theirs.filter(theirs[on].is_duplicated())["row"]):
+            raise other.error(
+                f"{shown} repeats with another outcome, so its rows cannot be paired with "
+                f"{table.source}'s; {_SAY_HOW}",
+                repeated[0],
+            )
+    rows = mine.join(theirs, on, how="left", maintain_order="left", nulls_equal=True)["row"]
+    # If the time alone finds the row, another key that differs must not silently lose it.
+    by_time = [str(i) for i, name in enumerate(keys) if name in time]
+    if (
+        rows.has_nulls()
+        and 0 < len(by_time) < len(on)
+        and all(s[by_time].is_unique().all() for s in (mine, theirs))
+    ):
+        lost = (
+            mine.join(theirs, by_time, how="left", maintain_order="left")["row"].is_not_null()
+            & rows.is_null()
+        )
+        if lost.any():
+            raise table.error(
+                f"{other.source} has this time, but differs in {listed([k for k in keys if k not in time])}; "
+                f"correct it, or pair by the time alone with --on {option([k for k in keys if k in time])}",
+                lost.arg_true()[0],
+            )
+    if rows.null_count() == len(rows):
+        raise table.error(
+            f"no value of {listed(list(keys))} is in {other.source}; "
+            f"write them the same way in both, or {_SAY_HOW}"
+        )
+    return rows.cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def _comparable(table: Table, other: Table, name: str, twin: str) -> "tuple[pl.Series, pl.Series]":
+    """Two key columns in one form, however each is spelled."""
+    import polars as pl
+
+    kinds = {table.kind(name), other.kind(twin)}
+    if kinds <= {"dates", "numbers"} and not any(
+        s.kind(n) == "numbers" and s.has_words(n) for s, n in ((table, name), (other, twin))
+    ):
+        mine, theirs = as_time(table, name), as_time(other, twin)
+        if mine.readings and theirs.readings:
+            doubts = [time for time in (mine, theirs) if len(time.readings) > 1]
+            if doubts and mine.readings.keys() != theirs.readings.keys():
+                raise doubts[0].doubt()
+            one, two = (next(iter(time.readings.values())) for time in (mine, theirs))
+            if one.dtype != two.dtype:
+                raise table.error(
+                    f"{name!r} is written like {table.cell(name, 0)!r}, but in {other.source} like "
+                    f"{other.cell(twin, 0)!r}; write them the same way in both, or give --by-position"
+                )
+            return one, two
+    one, two = table.key(name).cast(pl.String), other.key(twin).cast(pl.String)
+    if "numbers" in kinds:  # 01 is 1, beside codes such as US
+        one, two = (
+            text.cast(pl.Float64, strict=False).cast(pl.String).fill_null(text) for text in (one, two)
+        )
+    return one, two
+
+
+def _agree(table: Table, other: Table, name: str, twin: str) -> bool:
+    one, two = _comparable(table, other, name, twin)
+    return one.equals(two)
+
+
+def by_position(table: Table, other: Table, checked: bool) -> Indices:
+    """Row for row, unless `checked` finds that the two tables number their rows differently."""
+    numbers = [next(filter(side.is_row_numbers, side.columns), None) for side in (table, other)]
+    if checked and numbers[0] and numbers[1] and not _agree(table, other, numbers[0], numbers[1]):
+        raise table.error(
+            f"it and {other.source} have different indexes, and each numbers its own rows; pair them by "
+            f"those numbers with --on {option([numbers[0] + '=' + numbers[1]])}, or give --by-position"
+        )
+    # A blank line is padding, or else a round with no values. The counts must tell which.
+    mine, theirs = (side.places - side.start for side in (table, other))
+    gaps = [len(side) != side[-1] + 1 for side in (mine, theirs)]
+    if len(mine) == len(theirs):
+        if all(gaps) and (odd := mine != theirs).any():
+            raise table.error(
+                f"blank lines here and in {other.source} are in different places, so the rows may not belong "
+                "together; delete them, or write NA for a missing value",
+                int(odd.argmax()),
+            )
+        return np.arange(len(mine))
+    if mine[-1] != theirs[-1]:
+        raise table.error(
+            f"it has {len(mine):,} rows, but {other.source} has {len(theirs):,}; give both the same rows, "
+            "or a date or index column"
+        )
+    rows = np.searchsorted(theirs, mine)
+    return np.where(theirs[rows] == mine, rows, -1)
