@@ -22,6 +22,7 @@ from olgame import (
     compiled,
 )
 from olgame.data import as_numbers, check_same_index, played_columns, read_table
+from olgame.data.table import plain
 from olgame.games.fouls import ROUNDING
 
 # For each game: the table with a row for each round, and the column that goes with it.
@@ -144,7 +145,7 @@ def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The parameters that `Replay.save` wrote. An index, dates or remarks may have been added since."""
     table = read_table(path, header=True)
     names = {name: [found] for name, column in _COLUMNS.items() if (found := table.get(column))}
-    columns = {column.casefold().removeprefix("# "): column for column in table.columns}
+    columns = {plain(column): column for column in table.columns}
     for name, prefix in _TABLES.items():
         header = _header(name, sum(column.startswith(f"{prefix}_") for column in columns))
         if header and set(header) <= set(columns):

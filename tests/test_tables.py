@@ -172,7 +172,7 @@ def test_replay_reads_a_file_that_a_spreadsheet_saved_again(tmp_path):
     "text",
     [
         ",loss_0,loss_1\n0,0.5,1\n1,0,0\n",
-        '"Loss_0" "Loss_1"\n"1" 0.5 1\n"2" 0 0\n',
+        '"Loss 0" "Loss 1"\n"1" 0.5 1\n"2" 0 0\n',
         "loss_1,loss_0,note\n1,0.5,ok\n0,0,ok\n",
     ],
 )

@@ -224,11 +224,14 @@ class Table:
 
 
 def _closest(names: list[str], name: str) -> str | None:
+    """The same name, or the only one that differs in case or in what parts its words."""
     if name in names:
         return name
-    wanted = name.strip().casefold()
-    # NumPy writes "# " before a header.
-    close = [c for c in names if c.casefold().removeprefix("# ") in (wanted, f"column_{wanted}")]
+    for form in str.casefold, plain:
+        wanted = form(name.strip())
+        close = [other for other in names if wanted and form(other) in (wanted, f"column_{wanted}")]
+        if close or set(name) & set("*?,"):
+            break
     return close[0] if len(close) == 1 else None
 
 
@@ -250,6 +253,7 @@ def select(table: Table, names: list[str], given: Any, besides: Any = ()) -> lis
     return list(dict.fromkeys(found))
 
 
+@functools.lru_cache(2**17)
 def plain(name: str) -> str:
     """A name's words in lower case: storeId and "Store ID" are both store_id."""
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
