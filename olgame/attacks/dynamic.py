@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from olgame.arrays import Matrix, Vector
-from olgame.attacks.oracle import Oracle
-from olgame.attacks.states import States, count_states, count_visits
+from olgame.attacks.oracle import PromisedWeights
+from olgame.attacks.states import count_states, count_visits
 from olgame.native import function
 from olgame.progress import Progress
 
@@ -39,19 +39,17 @@ def fits(n: int, horizon: int, ignored: frozenset[str], compiled: bool, budget: 
     )
 
 
-def worst_sequence(oracle: Oracle, n: int, horizon: int, ignored: frozenset[str]) -> tuple[float, Matrix]:
+def worst_sequence(promised: PromisedWeights) -> tuple[float, Matrix]:
     """The largest regret and its losses, by induction from the last round."""
-    states = States(n, horizon, ordered="order" in ignored, shifted="shift" in ignored)
+    states, n, horizon = promised.states, promised.states.n, promised.states.horizon
     starts = np.append(0, states.reach[:-1].cumsum())
     choices = np.empty(starts[-1], np.uint8 if n <= 8 else np.uint16)
     later, now = np.zeros((2, len(states.gaps)))  # the regret still to come, from each state
     gains = np.empty(states.next.shape)  # what each move adds to the regret
     with Progress("Solving exactly", len(choices)) as progress:
         for t, count in reversed(list(enumerate(states.reach[:-1].tolist()))):
-            if "round" not in ignored or t == horizon - 1:
-                gaps = states.gaps[:count]
-                weights = oracle.weights(gaps, gaps.max(axis=1) if "round" in ignored else t, progress)
-                np.matmul(weights, states.moves.T, out=gains[:count])
+            if "round" not in promised.ignored or t == horizon - 1:
+                np.matmul(promised.in_round(t, progress), states.moves.T, out=gains[:count])
                 gains[:count] -= states.rise[:count]
             _step_back(gains, states.next, later, now, choices[starts[t] : starts[t + 1]])
             later, now = now, later

@@ -1,25 +1,36 @@
 """The proven worst case over losses of 0 and 1: picks the method from the size, and checks its premises."""
 
+import hashlib
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from olgame import native
 from olgame.arrays import Matrix
-from olgame.attacks import dynamic, exhaustive
+from olgame.attacks import dynamic, exhaustive, walk
 from olgame.attacks.finder import Finding
-from olgame.attacks.oracle import Oracle, declared
+from olgame.attacks.oracle import IGNORABLE, Oracle, PromisedWeights, declared
 from olgame.attacks.sequences import replay_of
+from olgame.catalogue import is_built_in
 from olgame.engine import Match, play
 from olgame.engine.verdicts import rounding
+from olgame.errors import BadInput
 from olgame.games import ExpertsGame, Game, HedgeGame
 from olgame.players import Adversary, HedgeLearner, Learner, Player
 from olgame.players.base import is_compiled
 from olgame.players.occupant import cast_for
 
+_MAX_WALKED = 64
+_walked: dict[Any, walk.Outcome] = {}
+
 
 def solve(game: Game, learner: Learner, budget: float) -> Finding | None:
-    """The worst sequence of zeros and ones. None if the game is too large, or the learner draws."""
+    """The worst sequence of zeros and ones, unless it has `untried` promises.
+
+    None if the game is too large, or the learner draws.
+    """
     actor = cast_for(game, learner, Learner)
     if not (isinstance(actor, HedgeLearner) and _is_hedge(game)):
         return None
@@ -27,25 +38,67 @@ def solve(game: Game, learner: Learner, budget: float) -> Finding | None:
     if any(getattr(member, "deterministic", True) is False for member in family):  # as a `Policy` may say
         return None
     compiled, ignored = all(map(is_compiled, family)), declared(actor)
+    found = None
     if ignored is not None and dynamic.fits(game.width, game.horizon, ignored, compiled, budget):
-        return _by_induction(game, learner, Oracle(game, actor, learner.label), ignored)
+        found = _Induction(game, learner, actor, ignored, budget).solve()
+        if found is None or found.untried is None:
+            return found
     if exhaustive.fits(game.width, game.horizon, compiled, budget):
         return _by_exhaustion(game, learner)
-    return None
+    return found
 
 
-def _by_induction(game: Game, learner: Learner, oracle: Oracle, ignored: frozenset[str]) -> Finding | None:
-    def holds(losses: Matrix) -> bool:
-        match = _play(game, learner, losses)
-        if match.learner_drew or oracle.drew():
+class _Induction:
+    """Dynamic programming on what the learner promises, and the trial of those promises."""
+
+    def __init__(
+        self, game: Game, learner: Learner, actor: HedgeLearner, ignored: frozenset[str], budget: float
+    ) -> None:
+        self.game, self.learner, self.actor, self.ignored, self.budget = game, learner, actor, ignored, budget
+        self.oracle = Oracle(game, actor, learner.label)
+
+    def solve(self) -> Finding | None:
+        """None if the learner draws. A false promise is an error."""
+        game, actor, oracle = self.game, self.actor, self.oracle
+        # The tests try the built-in learners' promises, and that a policy is shown nothing of a shift.
+        is_policy = native.is_own(type(actor)) and hasattr(actor, "deterministic")
+        is_users = not (is_policy or is_built_in(actor))
+        samples = itertools.chain(_samples(game), _extremes(game) if is_users else ())
+        if not (_repeats(game, self.learner) and all(map(self._holds, samples))):
+            return None
+        untried = walk.too_costly(game, oracle.occupant.is_compiled, self.budget) if is_users else None
+        promised = PromisedWeights(oracle, game, self.ignored, keeps=is_policy or (is_users and not untried))
+        regret, losses = dynamic.worst_sequence(promised)
+        if not self._holds(losses):
+            return None
+        if is_policy and (place := promised.changes_its_answer()):
+            raise BadInput(f"{self.learner.label} is declared deterministic, but gave two answers {place}")
+        if is_users and not untried:
+            suspect, untried = self._walk(promised)
+            if untried == walk.DRAWS or (suspect is not None and not self._holds(suspect)):
+                return None
+            if suspect is not None:  # a real match has just cleared it
+                untried = "a copy of its state plays otherwise than it does"
+        words = ["deterministic" if is_policy else "weights_at", *(w for w in IGNORABLE if w in self.ignored)]
+        return Finding(regret, _replay(game, losses), "dynamic programming", tuple(words), untried)
+
+    def _holds(self, losses: Matrix) -> bool:
+        match = _play(self.game, self.learner, losses)
+        if match.learner_drew or self.oracle.drew():
             return False
-        oracle.verify(losses, match.moves["weights"], ignored)
+        self.oracle.verify(losses, match.moves["weights"], self.ignored)
         return True
 
-    if not (_repeats(game, learner) and all(map(holds, _samples(game)))):
-        return None
-    regret, losses = dynamic.worst_sequence(oracle, game.width, game.horizon, ignored)
-    return Finding(regret, _replay(game, losses), "dynamic programming") if holds(losses) else None
+    def _walk(self, promised: PromisedWeights) -> walk.Outcome:
+        """`check`, and a tournament's batches, attack one learner many times, so the last walks are kept."""
+        answers = hashlib.sha256(b"".join(weights.tobytes() for weights in promised.kept.values())).digest()
+        key = native.fingerprint(self.actor, self.game, self.budget), answers
+        if (outcome := _walked.get(key)) is None:
+            outcome = walk.walk(self.game, self.actor, promised, self.budget)
+            if len(_walked) >= _MAX_WALKED:
+                _walked.clear()
+            _walked[key] = outcome
+        return outcome
 
 
 def _by_exhaustion(game: Game, learner: Learner) -> Finding | None:
@@ -91,6 +144,15 @@ def _samples(game: Game) -> Iterator[Matrix]:
     rng, slope = np.random.default_rng(0), np.linspace(0.3, 0.7, game.width)
     for chances in 0.5, slope, slope[::-1]:
         yield (rng.random((game.horizon, game.width)) < chances).astype(np.float64)
+
+
+def _extremes(game: Game) -> Iterator[Matrix]:
+    """Sequences that reach large totals and gaps: all the actions lose, and later one is spared."""
+    for start in {0, game.horizon // 2, 3 * game.horizon // 4, 9 * game.horizon // 10}:
+        for spared in {0, game.width - 1}:
+            losses = np.ones((game.horizon, game.width))
+            losses[start:, spared] = 0.0
+            yield losses
 
 
 def _replay(game: Game, losses: Any) -> Adversary:

@@ -36,6 +36,10 @@ class Finding(NamedTuple):
     """What the adversary got in the search. For a learner that draws, that is a little optimistic."""
     adversary: Adversary
     method: str = "switch-point search"
+    promises: tuple[str, ...] = ()
+    """The learner's, on which an exact method rests."""
+    untried: str | None = None
+    """Why they could not be tried everywhere, which makes the regret only a lower bound."""
 
 
 def blind(game: Game, margin: float) -> Adversary:

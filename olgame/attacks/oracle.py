@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from olgame.arrays import Indices, Matrix
+from olgame.arrays import Indices, Matrix, Vector
+from olgame.attacks.states import States
 from olgame.errors import BadInput
 from olgame.games import Game
 from olgame.games.board import blame
+from olgame.games.fouls import ROUNDING
 from olgame.games.seat import CLEAR, EXTRA, RESET, Seat
 from olgame.native import Record, exported, lend
 from olgame.numerics import assign
@@ -92,19 +94,13 @@ class Oracle(Record):
                 raise BadInput(f"{self.seat.name} {cause}. {fault}")
 
     def _mismatch(self, totals: Matrix, played: Matrix, ignored: frozenset[str]) -> str | None:
-        rows = np.arange(len(totals))
         asked = totals - totals.min(axis=1, keepdims=True) if "shift" in ignored else totals
-        if "order" in ignored:
-            order = rows[:, None], asked.argsort(axis=1, kind="stable")
-        else:
-            order = rows[:, None], np.arange(totals.shape[1])
-        said = np.empty(totals.shape)
-        said[order] = self.weights(asked[order], asked.max(axis=1) if "round" in ignored else rows)
-        wrong = np.flatnonzero(np.abs(said - played).max(axis=1) > _TOLERANCE)
-        if not len(wrong):
+        asked = np.sort(asked, axis=1) if "order" in ignored else asked
+        answers = self.weights(asked, asked.max(axis=1) if "round" in ignored else np.arange(len(totals)))
+        if (found := _first_departure(totals, played, answers, "order" in ignored)) is None:
             return None
-        t = wrong[0]
-        return f"In round {t + 1}, at the totals {totals[t]}, it played {played[t]} and not {said[t]}"
+        t, said = found
+        return f"In round {t + 1}, at the totals {totals[t]}, it played {played[t]} and not {said}"
 
     def drew(self) -> bool:
         return self.seat.drew()
@@ -132,3 +128,62 @@ class Oracle(Record):
             seat.call(EXTRA)
             seat.check_weights()
             assign(self.out[row], seat.move, 1 / seat.mass)
+
+
+class PromisedWeights:
+    """The weights that a learner promises in each round, for the states that its promises leave distinct."""
+
+    def __init__(self, oracle: Oracle, game: Game, ignored: frozenset[str], keeps: bool) -> None:
+        """If it `keeps` the answers, then those that are checked are the very ones that were solved for."""
+        self.oracle, self.ignored, self.keeps = oracle, ignored, keeps
+        self.states = States(game.width, game.horizon, ordered="order" in ignored, shifted="shift" in ignored)
+        self.kept: dict[int, Matrix] = {}
+
+    def in_round(self, t: int, progress: Progress | None = None) -> Matrix:
+        """A row for each state that t rounds can reach, and perhaps for more."""
+        t = self.states.horizon - 1 if "round" in self.ignored else t
+        if t in self.kept:
+            return self.kept[t]
+        weights = self._ask(t, progress)
+        if self.keeps:
+            self.kept[t] = weights
+        return weights
+
+    def first_departure(self, totals: Any, t: int, played: Matrix) -> int | None:
+        """The first row of whole totals for which other weights were played, or illegal ones."""
+        mass = played @ np.ones(played.shape[1])
+        shares = np.maximum(played, 0.0) / np.where(abs(mass - 1) <= ROUNDING, mass, np.nan)[:, None]
+        found = _first_departure(
+            totals, shares, self.in_round(t)[self.states.index(totals)], self.states.ordered
+        )
+        return None if found is None else found[0]
+
+    def changes_its_answer(self) -> str | None:
+        """Ask for all the kept weights again, in another order. Says where they first differ."""
+        for t in sorted(self.kept):
+            again = self._ask(t, None)
+            if found := _first_departure(again, again, self.kept[t], False):
+                return f"in round {t + 1}, at the totals {self.states.gaps[found[0]]}"
+        return None
+
+    def _ask(self, t: int, progress: Progress | None) -> Matrix:
+        gaps = self.states.gaps[: self.states.reach[t]]
+        return self.oracle.weights(gaps, gaps.max(axis=1) if "round" in self.ignored else t, progress)
+
+
+def _first_departure(
+    totals: Any, played: Matrix, answers: Matrix, ordered: bool
+) -> tuple[int, Vector] | None:
+    """The first row not played as answered, and that answer. `ordered` answers are for sorted totals."""
+    saids = [answers]
+    if ordered:  # equal totals may be sorted either way
+        rows, last = np.arange(len(totals))[:, None], totals.shape[1] - 1
+        saids = [np.empty_like(answers), np.empty_like(answers)]
+        saids[0][rows, totals.argsort(axis=1, kind="stable")] = answers
+        saids[1][rows, last - totals[:, ::-1].argsort(axis=1, kind="stable")] = answers
+    for said in saids:
+        agrees = abs(said - played) <= _TOLERANCE
+        if not agrees.all():
+            row = int(agrees.argmin()) // agrees.shape[1]
+            return row, said[row]
+    return None

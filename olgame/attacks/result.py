@@ -42,6 +42,10 @@ class Attack:
     seed: int = 0
     unseeded: bool = False
     """Whether the learner's matches differ under one seed, so that none can be reproduced."""
+    promises: tuple[str, ...] = ()
+    """What `binary_regret` rests on: "weights_at" or a policy's "deterministic", and the words it ignores."""
+    untried: str | None = None
+    """Why the learner's promises could not be tried everywhere, and so prove nothing."""
 
     @functools.cached_property
     def minimax(self) -> minimax.Value | None:
@@ -87,6 +91,10 @@ class Attack:
         proof = {"binary": "exact over losses of 0 and 1", "all": "exact over all moves"}
         yield "regret", f"{regret}, {proof[self.moves] if self.exact else 'a lower bound'}"
         yield "method", self.method
+        if self.promises:
+            yield "rests on", f"its promise{'s' * (len(self.promises) > 1)}: {', '.join(self.promises)}"
+        if self.untried and not self.exact:
+            yield "its promises", f"are not proven: {self.untried}"
         if self.unseeded:
             yield "replays", "differ: the learner draws, but not from the match's seed"
         if self.margin is not None:

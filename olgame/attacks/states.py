@@ -22,6 +22,11 @@ def count_visits(n: int, horizon: int, *, ordered: bool, shifted: bool = True) -
     return int(horizon**n if shifted else sum(t**n for t in range(1, horizon + 1)))
 
 
+def all_moves(n: int) -> Matrix:
+    """Every row of zeros and ones. Row m holds the bits of m."""
+    return (np.arange(2**n)[:, None] >> np.arange(n) & 1).astype(np.float64)
+
+
 class States:
     """The actions' totals: less their minimum if `shifted`, and in rising order if `ordered`.
 
@@ -52,8 +57,8 @@ class States:
         order = keys.argsort()
         self.gaps, self._sorted_keys = gaps[order], keys[order]
         self.reach = np.searchsorted(self.gaps.max(axis=1), np.arange(horizon + 1), side="right")
-        bits = (np.arange(2**n - shifted)[:, None] >> np.arange(n) & 1).astype(np.int32)
-        self.moves = bits.astype(np.float64)
+        self.moves = all_moves(n)[: 2**n - shifted]
+        bits = self.moves.astype(np.int32)
 
         before = np.ascontiguousarray(self.gaps[: self.reach[-2]].T)  # NumPy is slow along short rows
         least = before.min(axis=0)

@@ -53,6 +53,8 @@ def attack(
     bound, slack = promise(game, learner, margin, match, adversary), _tie(game)
     if solved and (draws or (regret > solved.regret + slack and _is_binary(match))):
         solved = None  # the learner is not what the proof took it for
+    untried = solved.untried if solved else None
+    solved = None if untried else solved
     proven = found is solved and abs(regret - found.regret) <= slack
     unbeatable = error is None and _is_unbeatable(match, bound if is_built_in(learner) else None, slack)
     return Attack(
@@ -61,6 +63,7 @@ def attack(
         moves="binary" if proven and not unbeatable else "all",
         binary_regret=solved.regret if solved else None,
         bound=bound, margin=margin, seed=seed, unseeded=unseeded,
+        promises=solved.promises if solved else (), untried=untried,
     )  # fmt: skip
 
 

@@ -107,6 +107,7 @@ def _facts(found: Attack) -> dict[str, Any]:
     facts |= {name: getattr(found, name) for name in _FACTS}
     value, broken = found.minimax, found.counterexample
     facts["bound_kind"], facts["unseeded"] = found.bound_kind, found.unseeded
+    facts["promises"], facts["untried"] = list(found.promises), found.untried
     facts["minimax"] = None if value is None else {"value": value.value, "exact": value.exact}
     facts["broken"], facts["counterexample"] = found.broken, None
     if broken is not None:
