@@ -136,12 +136,12 @@ import numpy as np
 import olgame as og
 
 @og.compiled
-def outside(values):
-    print(len({hash("a"), 2}), np.random.random() < 1)
+def outside(values, rng):
+    print(len({hash("a"), 2}), rng.random() < 1)
     return np.linalg.norm(values) + values @ values
 
 print(og.numerics.total(np.ones(3)), "numba.np.linalg" in sys.modules)
-print(outside(np.array([3.0, 4.0])))
+print(outside(np.array([3.0, 4.0]), np.random.default_rng(0)))
 """
     )
     environment = os.environ | {"OLGAME_CACHE_DIR": str(tmp_path / "cache")}

@@ -101,7 +101,7 @@ class Everything(Overclaims):
     [
         (TooHarsh(), HEDGE, ["illegal move"], "loss 1.5 for action 0 in round 20"),
         (GlobalNumPy(), HEDGE, [RANDOMNESS], "numpy.random"),
-        (CompiledGlobalNumPy(), HEDGE, [RANDOMNESS], "from round 1"),
+        (CompiledGlobalNumPy(), HEDGE, ["compile error"], "self.rng"),
         (Stdlib(), EXPERTS, [RANDOMNESS], "the random module"),
         (OwnSeed(), HEDGE, [RANDOMNESS], "self.dice"),
         (ClassCounter(), HEDGE, [STATE], "ClassCounter.calls changed"),

@@ -50,7 +50,7 @@ class Draws(og.HedgeAdversary):
 
 
 def test_compiled_draws_are_numpys_own():
-    plain, native = (cls().start(GAME, seed=3) for cls in (Draws, twin(Draws)))
+    plain, native = (cls().start(og.HedgeGame(3, 50), seed=3) for cls in (Draws, twin(Draws)))
     for _ in range(50):
         for live in plain, native:
             live.respond([0.5, 0.2, 0.3])

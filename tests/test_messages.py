@@ -93,7 +93,7 @@ def test_slips_in_compiled_code():
                 raise ValueError("no")
             return self.weights
 
-    with pytest.raises(og.IllegalMove, match=r"played 0 numbers.*until reset\(\) sets it"):
+    with pytest.raises(AttributeError, match=r"weights is state that reset\(\) has not set"):
         og.play(GAME, Unset(), Oscillating())
     with pytest.raises(ValueError, match="remove @compiled to see the line"):
         og.play(GAME, Unset(fails=True), Oscillating())

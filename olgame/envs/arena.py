@@ -112,6 +112,7 @@ class Arena:
 
         self.sheets = [Sheet(LENSES[game.kind, seat], game, options, count) for seat in seats]
         self.tables = [Table(game, *players) for _ in range(count) for players in pool]
+        self._pool = self.tables[: len(pool)]
         stages = [self._stage(table, place // len(pool)) for place, table in enumerate(self.tables)]
         sign = -1.0 if seats[0] == "learner" else 1.0
         self.fleet = Fleet(stages, count, game.width, sign=sign, counts_loss=reward == "loss")
@@ -143,6 +144,8 @@ class Arena:
         """Start the next match in these environments."""
         fleet = self.fleet
         self.has_begun = False  # and so it stays, if a player raises
+        for table in self._pool:
+            table.require_same_globals()
         fleet.choose(which)
         prepared = [i for i in which if self.table(i).needs_python_to_start] if self._python_starts else []
         for index in prepared:

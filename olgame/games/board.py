@@ -213,7 +213,7 @@ def blame(error: BaseException, seats: list[Seat], round_: int) -> BaseException
         seat.fouled = seat.busy = False
     if isinstance(error, fouls.Foul) and fouled:
         seat = fouled[0]
-        hint = fouls.hint(seat.rule, seat.value, seat.refused, seat.compiled_by == "user")
+        hint = fouls.hint(seat.rule, seat.value, seat.refused)
         seat.refused = None
         return IllegalMove(fouls.accusation(seat.name, seat.rule, seat.index, seat.value, round_) + hint)
     if isinstance(error, Exception) and busy:

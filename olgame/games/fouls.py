@@ -53,10 +53,8 @@ def accusation(who: str, rule: int, index: int, value: float, round_: int) -> st
     return f"{who} " + _TEXTS[rule].format(index=index, value=value, count=count, when=f"in round {round_}")
 
 
-def hint(rule: int, value: float, refused: str | None, compiled: bool) -> str:
+def hint(rule: int, value: float, refused: str | None) -> str:
     """What to add to an accusation about a move of the wrong kind."""
-    if rule == ROW and value == 0 and compiled:
-        return " (an array declared with state() is empty until reset() sets it)"
     if refused is None or not (rule in (NUMBER, PAIR) or (rule == ROW and value == NOT_NUMBERS)):
         return ""
     return " (it was None: is a return missing?)" if refused == "None" else f" (it was {refused})"

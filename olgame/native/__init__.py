@@ -5,15 +5,28 @@ fields live in memory that Python and compiled code share (`Record`), and calls 
 to code that was compiled separately, or to plain Python (`Entry`, `call_at`, `call_python`).
 """
 
-from olgame.native import kinds
+from olgame.native import (  # noqa: F401 (most only register their edits, checks and guards)
+    arithmetic,
+    draws,
+    dtypes,
+    indexing,
+    inheritance,
+    kinds,
+    operators,
+    shortcuts,
+    state,
+    unassigned,
+)
 from olgame.native.calls import Entry, MethodPointer, Pointer, call_at, call_python, float_at, point_at
-from olgame.native.compiler import HELPERS, Function, function, processor, warm_up, when_compiling
+from olgame.native.compiler import HELPERS, Function, as_plain, function, processor, warm_up, when_compiling
 from olgame.native.digest import codes_in, digest, is_library, is_own, names_in, package_of, variables_of
 from olgame.native.fingerprints import fingerprint, is_installed, users_modules
 from olgame.native.generators import Stream, has_drawn, is_stream, new_generator, reseed
 from olgame.native.moves import NOT_NUMBERS, in_compiled_code, lend, number, pair, remember, take
+from olgame.native.receipts import has_passed, note_pass
 from olgame.native.records import Record, exported, record_class
 from olgame.native.structs import Field, clear, record_at
+from olgame.native.surroundings import Surroundings
 from olgame.native.sweeps import sweep
 
 __all__ = [
@@ -26,6 +39,8 @@ __all__ = [
     "Pointer",
     "Record",
     "Stream",
+    "Surroundings",
+    "as_plain",
     "call_at",
     "call_python",
     "clear",
@@ -36,6 +51,7 @@ __all__ = [
     "float_at",
     "function",
     "has_drawn",
+    "has_passed",
     "in_compiled_code",
     "is_installed",
     "is_library",
@@ -45,6 +61,7 @@ __all__ = [
     "lend",
     "names_in",
     "new_generator",
+    "note_pass",
     "number",
     "package_of",
     "pair",

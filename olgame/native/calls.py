@@ -16,7 +16,7 @@ from olgame.native.digest import digest
 from olgame.native.kinds import Address
 from olgame.native.records import Record
 
-_addresses: dict[tuple[Any, ...], tuple[int, Any]] = {}
+_addresses: dict[tuple[Any, ...], tuple[int, str, Any]] = {}
 
 
 def _address_of(result: Any) -> int:
@@ -32,9 +32,11 @@ class Entry:
         version = function, arguments[0].name, arguments[1].name
         if version not in _addresses:
             options = {"portable": arguments[0].portable, "no_cpython_wrapper": True}
-            result = compile_outer(function, name, digest(version).key, arguments, **options)
-            _addresses[version] = _address_of(result), result  # the result keeps the code alive
-        self.address = _addresses[version][0]
+            key = digest(version).key
+            result = compile_outer(function, name, key, arguments, **options)
+            _addresses[version] = _address_of(result), key, result  # the result keeps the code alive
+        self.address, self.key, _ = _addresses[version]
+        self.portable: bool = arguments[0].portable
 
     def __deepcopy__(self, memo: Any) -> "Entry":
         return self

@@ -10,31 +10,28 @@ from typing import Any, ClassVar, TypeVar, cast
 
 import llvmlite.binding
 from numba import njit, types
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler import CompilerBase
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.dispatcher import Dispatcher
-from numba.core.ir_utils import build_definitions
 from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
-from numba.core.untyped_passes import IRProcessing
 from numba.extending import typeof_impl
 
 from olgame.errors import CompileError
 from olgame.native.cache import DiskCache, InnerCache
-from olgame.native.diagnostics import explain
+from olgame.native.diagnostics import UNSEEDED, explain, refusal
 from olgame.native.digest import digest, is_own, is_shipped
 from olgame.native.libraries import InnerLibrary, OuterLibrary
+from olgame.native.liveness import keeping_writes
+from olgame.native.passes import passes
 
 F = TypeVar("F", bound=Callable[..., Any])
 Notice = Callable[[str], contextlib.AbstractContextManager[Any]]
 
 HELPERS = "olgame's helpers"  # what a user is told is compiling, where the real name would mean nothing
 
-# Edits to a function's IR before it is typed. The modules that need one add it here.
-REWRITES: list[Callable[[Any], None]] = []
-
 _notice: contextvars.ContextVar[Notice | None] = contextvars.ContextVar("notice", default=None)
+_plain = contextvars.ContextVar("plain", default=False)
 _failures: list[tuple[FunctionType, Exception]] = []  # innermost first; guarded by the compiler's lock
 _inner: dict[tuple[Any, ...], Any] = {}
 
@@ -49,6 +46,16 @@ def when_compiling(notice: Notice) -> Iterator[None]:
         _notice.reset(token)
 
 
+@contextlib.contextmanager
+def as_plain() -> Iterator[None]:
+    """Within this block, a user's compiled functions run as plain Python."""
+    token = _plain.set(True)
+    try:
+        yield
+    finally:
+        _plain.reset(token)
+
+
 def warm_up() -> None:
     """Have Numba load now what it would load on first use."""
     cpu_target.target_context.refresh()
@@ -59,37 +66,30 @@ def processor() -> str:
     return str(llvmlite.binding.get_host_cpu_name())
 
 
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _Rewrite(FunctionPass):
-    _name = "olgame_rewrites"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: Any) -> bool:
-        for rewrite in REWRITES:
-            rewrite(state)
-            state.func_ir._definitions = build_definitions(state.func_ir.blocks)
-        return True
-
-
 class _Pipeline(CompilerBase):
     library: ClassVar[type] = InnerLibrary
+    guards: ClassVar[bool] = True
 
     def define_pipelines(self) -> list[Any]:
-        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_Rewrite, IRProcessing)
-        passes.finalize()
-        return [passes]
+        self.state.guarded = self.guards and not is_own(self.state.func_id.func)
+        return [passes(self.state)]
 
     def compile_extra(self, function: FunctionType) -> Any:
         self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         try:
-            return super().compile_extra(function)
+            with keeping_writes():
+                result = super().compile_extra(function)
+            if not is_own(function) and result.library.draws():  # in code that only Numba has read
+                raise refusal(UNSEEDED)
+            return result
         except Exception as error:
             _failures.append((function, error))
             raise
+
+
+class _NumbasPipeline(_Pipeline):
+    guards = False
 
 
 class _OuterPipeline(_Pipeline):
@@ -119,14 +119,18 @@ def inlined(*, checked: bool = False, reorder: bool = False) -> dict[str, Any]:
     return _options(checked, reorder) | inlining
 
 
-def inner(function: Any, *, checked: bool = True, reorder: bool = False) -> Any:
+def inner(function: Any, *, checked: bool = True, jitted: dict[str, Any] | None = None) -> Any:
     """The Numba dispatcher through which compiled code calls `function`.
 
-    `reorder` lets sums be regrouped, for a helper that its author marked `njit(fastmath=True)`.
+    `jitted` are the options of a helper that its author marked `njit`. A plain class runs that as Numba
+    compiles it, so it keeps Numba's arithmetic here too.
     """
-    key = function, digest(function).key, checked, reorder
+    options = inlined(checked=checked, reorder=bool(jitted and jitted.get("fastmath") is True))
+    if jitted is not None:
+        options |= {"pipeline_class": _NumbasPipeline, "error_model": jitted.get("error_model", "python")}
+    key = function, digest(function).key, repr(options)
     if key not in _inner:
-        _inner[key] = njit(**inlined(checked=checked, reorder=reorder))(function)
+        _inner[key] = njit(**options)(function)
         if is_shipped(function):
             _inner[key]._cache = InnerCache(repr(key[1:]))
     return _inner[key]
@@ -175,6 +179,8 @@ class Function:
         return (self._fixed or self._current())(*args, **kwargs)
 
     def _current(self) -> Any:
+        if _plain.get() and not is_own(self.py_func):
+            return self.py_func
         key, _, portable = digest(self)
         if key not in self._versions:
             name = self.py_func.__name__

@@ -12,6 +12,7 @@ from numba.core.errors import TypingError
 from olgame.errors import CompileError
 
 READ_ONLY = "What a player is shown is read-only, as are its parameters: work on a .copy()."
+UNSEEDED = "no seed of a match reaches this generator in compiled code. Draw from self.rng."
 _GLOBALS = "Compiled code reads globals that are numbers, tuples, arrays or functions."
 _DRAWS = "A compiled draw takes numbers and a size: draw in a loop, or build on rng.random(n)."
 _MIXED_LISTS = (
@@ -22,13 +23,13 @@ _MIXED_LISTS = (
 _WAYS_ROUND = {
     "Untyped global name": _GLOBALS,
     "in globals": _GLOBALS,
-    "yield in a closure": "Write a list in brackets, or a loop, in place of a generator.",
     "re-entrant": "Write a loop in place of recursion.",
     "format spec": "Give print() the values themselves.",
     "IMPORT_NAME": "Import at the top of the file.",
     "imprecise type": "Keep a history in an array of fixed size, declared with og.state().",
     "OptionalType": "A number that may be None stays optional after a test for None: write 1.0 * x.",
     "no version of array(": "To copy an array, call its .copy().",
+    "float(bool)": "Write 1.0 * x for float(x).",
     "'dirichlet'": "Draw rng.standard_gamma(alpha) for each share, and divide by their sum.",
     "_shuffle(": READ_ONLY,
     "_integers(": "rng.integers takes whole numbers and a size in compiled code, and no dtype.",
@@ -37,6 +38,21 @@ _WAYS_ROUND = {
     "Can't unify": "Return one type on every path.",
     "readonly array": READ_ONLY,
 }
+
+
+class LateRefusal(CompileError):
+    """Compiled code has met a value with which it cannot do what the plain code would."""
+
+    def __str__(self) -> str:
+        reason, file, line, source = self.args
+        # Code from the cache may have moved in its file since.
+        lines = [k for k, text in enumerate(linecache.getlines(file), start=1) if text.strip() == source]
+        line = min(lines, key=lambda k: abs(k - line), default=line) if source else line
+        return _pointing(f"Compiled code cannot go on: {reason}", file, line)
+
+
+class Overflow(LateRefusal, OverflowError):
+    """Python would go on with an integer of more than 64 bits."""
 
 
 def refusal(reason: str, loc: Any = None) -> Exception:
@@ -50,15 +66,20 @@ def explain(name: str, function: FunctionType, error: Exception) -> CompileError
     file, line = function.__code__.co_filename, _line(function, error, text)
     cause = _cause(text)
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    if frames and frames[-1].f_code.co_name == "list_to_list":  # a bare assert, with no text and no place
+    if frames and frames[-1].f_code.co_name == "list_to_list":  # a bare assert, with no text
         cause = _MIXED_LISTS
-        places = [frame.f_locals["inst"].loc for frame in frames if frame.f_code.co_name == "lower_inst"]
-        line = next((place.line for place in places if place.filename == file), line)
-    lines = [f"{name} cannot be compiled: {cause}", f'  File "{file}", line {line}']
+    # Numba's asserts name no place, but its frames know the statement that they were lowering.
+    places = [frame.f_locals["self"].loc for frame in frames if frame.f_code.co_name == "lower_block"]
+    line = next((place.line for place in places if place.filename == file), line)
+    return CompileError(_pointing(f"{name} cannot be compiled: {cause}", file, line))
+
+
+def _pointing(cause: str, file: str, line: int) -> str:
+    lines = [cause, f'  File "{file}", line {line}']
     if source := linecache.getline(file, line).strip():
         lines.append(f"    {source}")
     lines.append("Change that line, or remove @compiled to run it as plain Python.")
-    return CompileError("\n".join(lines))
+    return "\n".join(lines)
 
 
 def _line(function: FunctionType, error: Exception, text: str) -> int:

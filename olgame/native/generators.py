@@ -179,14 +179,20 @@ def _random(rng, size=None, dtype=None, out=None):  # type: ignore[no-untyped-de
 def _integers(rng, low, high=None, size=None, endpoint=False):  # type: ignore[no-untyped-def]
     if _absent(high):
         return lambda rng, low, high=None, size=None, endpoint=False: rng.integers(0, low, size, endpoint)
-    return lambda rng, low, high=None, size=None, endpoint=False: _numpy(rng).integers(
-        np.int64(low), np.int64(high), size, np.int64, endpoint
-    )
+
+    def integers(rng, low, high=None, size=None, endpoint=False):  # type: ignore[no-untyped-def]
+        if np.int64(low) >= np.int64(high) and not (
+            endpoint and low == high
+        ):  # Numba lets `high = 0` through
+            raise ValueError("rng.integers needs low < high")
+        return _numpy(rng).integers(np.int64(low), np.int64(high), size, np.int64, endpoint)
+
+    return integers
 
 
 def _weighted(rng: Any, count: int, size: Any, p: Any) -> Any:
     cumulative = np.cumsum(np.asarray(p))
-    if len(cumulative) != count or not abs(cumulative[-1] - 1) < 1e-7 or np.asarray(p).min() < 0:
+    if len(cumulative) != count or not abs(cumulative[-1] - 1) < 2.0**-26 or np.asarray(p).min() < 0:
         raise ValueError("rng.choice needs one probability for each item, none negative, that sum to 1")
     return np.searchsorted(cumulative / cumulative[-1], rng.random(size), side="right")
 

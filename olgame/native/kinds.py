@@ -146,6 +146,7 @@ class Listed(Array):
 class OwnedArray(Array):
     """An array that compiled code can replace. Storing one that is only lent stores a copy."""
 
+    converts: bool = True  # whether it takes an array of a narrower type, as the plain class does
     holds = False
 
     def count(self, context: Any, builder: Any, at: Any) -> Any:
@@ -154,7 +155,7 @@ class OwnedArray(Array):
     def accepts(self, value_type: Any) -> bool:
         if not isinstance(value_type, types.Array) or value_type.ndim != self.ndim:
             return False
-        return bool(np.can_cast(str(value_type.dtype), self.dtype, "same_kind"))
+        return bool(np.can_cast(str(value_type.dtype), self.dtype, "same_kind" if self.converts else "no"))
 
     def store(self, context: Any, builder: Any, at: Any, value: Any, value_type: Any) -> None:
         array = context.make_array(value_type)(context, builder, value)
@@ -186,11 +187,15 @@ class OwnedArray(Array):
         super().drop(context, builder, at)
 
     def read(self, words: Any, at: int) -> Any:
+        if not words.ints[at]:  # nothing has set it
+            return None
         array = np.empty(words.ints[at + 2 : at + self.size].tolist(), self.dtype)
         ctypes.memmove(array.ctypes.data, words.ints[at + 1], array.nbytes)
         return array
 
     def write(self, words: Any, at: int, value: Any) -> None:
+        if value is None:
+            return self.release(words, at)
         array = np.asarray(value).astype(self.dtype, order="C", casting="same_kind")
         self.release(words, at)
         super().write(words, at, array)

@@ -50,6 +50,12 @@ class _Library(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
+    def draws(self) -> bool:
+        """Whether the code reaches one of Numba's own random generators."""
+        return any(
+            f.name.startswith("numba_get_") and "random" in f.name for f in self._final_module.functions
+        )
+
     def _parse(self, source: str) -> Any:
         module = llvm.parse_assembly(source)
         module.triple, module.data_layout = self._final_module.triple, self._codegen._data_layout

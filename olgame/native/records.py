@@ -12,7 +12,6 @@ from numba import types
 from numba.extending import typeof_impl
 
 from olgame.arrays import Shape
-from olgame.native import inheritance, operators, shortcuts  # noqa: F401 (they register their edits)
 from olgame.native.compiler import compile_outer
 from olgame.native.digest import digest, is_own
 from olgame.native.kinds import Array, Kind, Link, Links, Number, OwnedArray

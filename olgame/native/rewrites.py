@@ -13,13 +13,14 @@ from numba.core.ir_utils import get_definition, guard
 from numba.core.registry import cpu_target
 from numba.extending import overload
 
-from olgame.native.compiler import REWRITES, inlined, inner
-from olgame.native.digest import is_library
+from olgame.native.compiler import inlined, inner
+from olgame.native.digest import is_library, is_own
+from olgame.native.passes import REWRITES
 from olgame.native.structs import store
 
 
-def _flat(array: Any) -> Any:
-    return array.flat
+def _contiguous(array: Any) -> Any:
+    return np.ascontiguousarray(array)
 
 
 def _array(values: Any, dtype: Any = None) -> Any:
@@ -29,14 +30,8 @@ def _array(values: Any, dtype: Any = None) -> Any:
 # Python functions whose compiled twin is a few instructions, which is not worth a compilation of its own.
 INTRINSICS: dict[Any, Any] = {}
 
-_numbas_flat = njit(_flat)
+_numbas_contiguous = njit(_contiguous)
 _DTYPES = {bool: np.bool_, int: np.int64, float: np.float64}
-
-
-@overload(_flat, jit_options=inlined())
-def _flat_that_respects_read_only(array):  # type: ignore[no-untyped-def]
-    if isinstance(array, types.Array):
-        return (lambda array: _numbas_flat(array)) if array.mutable else lambda array: array.ravel()
 
 
 @overload(_array, jit_options=inlined())
@@ -48,8 +43,13 @@ def _array_of_anything(values, dtype=None):  # type: ignore[no-untyped-def]
     return lambda values, dtype=None: np.array(values, dtype)
 
 
-def _contiguous_copy(array: Any) -> Any:
-    return np.asarray(array).copy()
+@overload(_contiguous, jit_options=inlined())
+def _contiguous_that_respects_read_only(array):  # type: ignore[no-untyped-def]
+    if not isinstance(array, types.Array):
+        return lambda array: np.asarray(array)
+    if array.layout == "C":
+        return lambda array: array
+    return (lambda array: _numbas_contiguous(array)) if array.mutable else lambda array: array.copy()
 
 
 def known(function_ir: Any, variable: Any) -> Any:
@@ -67,14 +67,14 @@ def known(function_ir: Any, variable: Any) -> Any:
 def _replacement(value: Any) -> Any:
     """What compiled code calls in place of `value`, or None to leave it to Numba."""
     if value is np.ascontiguousarray:  # Numba's returns a writable view of a read-only array
-        return inner(_contiguous_copy)
+        return _contiguous
     if isinstance(value, FunctionType) and value in INTRINSICS:
         return INTRINSICS[value]
     if isinstance(value, staticmethod):
         value = value.__func__
-    if isinstance(value, Dispatcher) and not is_library(value.py_func) and value is not _numbas_flat:
+    if isinstance(value, Dispatcher) and not (is_library(value.py_func) or is_own(value.py_func)):
         # Compiled again: its own code may hold globals that have changed since, and checks no bounds.
-        return inner(value.py_func, reorder=value.targetoptions.get("fastmath") is True)
+        return inner(value.py_func, jitted=value.targetoptions)
     if isinstance(value, FunctionType) and not is_library(value):
         overloaded = cpu_target.typing_context._lookup_global(value)
         return None if overloaded else inner(value)
@@ -145,6 +145,18 @@ def _numpy_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
 
 
 @rewrite
+def _ravelled(state: Any, block: Any, statement: Any) -> list[Any] | None:
+    """Numba's `ravel` copies an array that has no gaps, unless its type says so."""
+    attribute = expression(statement, "getattr")
+    if not (attribute and attribute.attr == "ravel" and state.guarded) or known(
+        state.func_ir, statement.target
+    ):
+        return None
+    array, attribute.value = attribute.value, block.scope.redefine("$contiguous", statement.loc)
+    return [*call(block, _contiguous, [array], attribute.value, statement.loc), statement]
+
+
+@rewrite
 def _stores(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """Numba casts a value before any hook sees the store, which turns 2.7 into 2 and drops read-only."""
     if not isinstance(statement, ir.SetAttr):
@@ -152,12 +164,3 @@ def _stores(state: Any, block: Any, statement: Any) -> list[Any] | None:
     name, result = (block.scope.redefine("$store", statement.loc) for _ in range(2))
     stored = call(block, store, [statement.target, name, statement.value], result, statement.loc)
     return [ir.Assign(ir.Const(statement.attr, statement.loc), name, statement.loc), *stored]
-
-
-@rewrite
-def _flat_views(state: Any, block: Any, statement: Any) -> list[Any] | None:
-    """Numba lets `.flat[i] = x` write to a read-only array."""
-    attribute = expression(statement, "getattr")
-    if attribute and attribute.attr == "flat":
-        return call(block, _flat, [attribute.value], statement.target, statement.loc)
-    return None

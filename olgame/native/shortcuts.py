@@ -13,6 +13,7 @@ from olgame.arrays import Vector
 from olgame.native.compiler import function, inlined
 from olgame.native.kinds import WORD
 from olgame.native.lanes import where
+from olgame.native.origins import AS_NUMPY
 from olgame.native.rewrites import call, expression, known, rewrite
 from olgame.native.sweeps import sweep
 
@@ -75,6 +76,9 @@ def _compiled_arg_extreme(values: Any, of_largest: Any) -> Any:
     if isinstance(values, types.Array) and (values.dtype, values.ndim) == (types.float64, 1):
         return lambda values, of_largest: _place(values, of_largest)
     return lambda values, of_largest: np.argmax(values) if of_largest else np.argmin(values)
+
+
+AS_NUMPY.append(_arg_extreme)
 
 
 @rewrite

@@ -12,7 +12,7 @@ import numpy as np
 from olgame import native
 from olgame.errors import BadInput
 from olgame.games import Game
-from olgame.players.fields import FromSeat, declare_fields, has_default, state
+from olgame.players.fields import FromSeat, as_declared, declare_fields, has_default, state
 from olgame.players.parameters import cached, convert, hint_of, show
 from olgame.players.signatures import check_hooks
 
@@ -50,6 +50,8 @@ class Player:
                     "keep what changes in a field marked `= og.state()`"
                 )
             value = convert(type(self), name, value)
+        elif type(value) is np.ndarray:
+            value = as_declared(type(self), name, value)
         self.__dict__[name] = value
 
     def __post_init__(self) -> None:

@@ -7,9 +7,11 @@ import numbers
 from collections.abc import Callable
 from typing import Any, Literal
 
+import numpy as np
+
 from olgame.errors import BadInput
 from olgame.games.seat import Seat
-from olgame.players.parameters import annotations_of, hint_of, resolve
+from olgame.players.parameters import annotations_of, cached, hint_of, resolve
 from olgame.players.signatures import explaining
 
 UNSET: Any = dataclasses.MISSING
@@ -35,8 +37,10 @@ class State:
             field.default = self  # a second `@dataclass` puts a field's default back on the class
             return field
         if "_record" in player.__dict__:
-            return getattr(player._record, self.name)
-        if self.default:
+            value = getattr(player._record, self.name)
+            if value is not None or self.default == [None]:
+                return value
+        elif self.default:
             return self.default[0]
         hint = hint_of(cls, self.name)
         if hint.optional:
@@ -44,6 +48,23 @@ class State:
         if hint.type in (int, float, bool):
             return hint.type()  # zero, as in compiled code
         raise AttributeError(f"{cls.__name__}.{self.name} is state that reset() has not set")
+
+
+def as_declared(cls: type, name: str, array: Any) -> Any:
+    """An array as state holds it in both modes: writable, and of the type that its annotation names."""
+    dtype = _dtype_of_state(cls, name)
+    if dtype is None:
+        return array
+    if array.dtype != dtype and hint_of(cls, name).exact and np.can_cast(array.dtype, dtype, "same_kind"):
+        return array.astype(dtype)
+    return array if array.flags.writeable else array.copy()
+
+
+@cached
+def _dtype_of_state(cls: Any, name: str) -> Any:
+    field = cls.__dataclass_fields__.get(name)
+    shape = hint_of(cls, name).shape if field and "initial" in field.metadata else None
+    return shape and np.dtype(shape.dtype)
 
 
 class FromSeat:

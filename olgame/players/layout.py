@@ -94,7 +94,7 @@ def _state(cls: type[Player]) -> dict[str, Field]:
     fields = {}
     for name in state_names(cls):
         hint = hint_of(cls, name)
-        kind = _declared(hint, kinds.OwnedArray)
+        kind = _declared(hint, functools.partial(kinds.OwnedArray, converts=hint.exact))
         if kind is None:
             declared = inspect.formatannotation(hint.type)
             raise CompileError(

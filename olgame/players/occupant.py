@@ -13,6 +13,7 @@ from olgame.games import BanditGame, Game, HedgeGame
 from olgame.games.seat import CLEAR, RESET, Seat
 from olgame.players import nested, roles
 from olgame.players.base import Player, is_compiled, state_names
+from olgame.players.comparison import require_same_play
 from olgame.players.entries import PROTOCOLS, Protocol, Serve
 from olgame.players.layout import build_record
 from olgame.players.oblivious import is_oblivious
@@ -91,6 +92,7 @@ class Occupant:
     """A seat and the player behind it. `running` is the private copy whose hooks run in Python."""
 
     running: Any
+    surroundings: native.Surroundings | None = None  # of a user's compiled class
 
     def __init__(
         self,
@@ -133,6 +135,10 @@ class Occupant:
             seat.player = self.running._record = build_record(self.running, supplied, self.serve)  # type: ignore[assignment]
             seat.entry = native.Entry(self.serve, _title(type(player)), seat.player, Seat)
             seat.compiled_by = "olgame" if native.is_own(type(player)) else "user"
+            if seat.compiled_by == "user":
+                self.surroundings = native.Surroundings(type(player), self.serve, vars(player))
+                if serve is None and not self.prepares:
+                    require_same_play(self, {})
         else:
             seat.call_back(self._serve_plain)
 
@@ -225,12 +231,15 @@ class Occupant:
             old = vars(self.player).get(name, inspect.getattr_static(type(self.player), name, None))
             if isinstance(old, int | float) and old is not value and old != value:  # compiled code has `old`
                 raise BadInput(f"{self.seat.name}: prepare() set {name}; declare it with og.state()")
-        for name in state_names(type(self.player)):
-            if name in vars(self.running):
-                try:
-                    setattr(record, name, vars(self.running).pop(name))
-                except TypeError as error:
-                    raise BadInput(f"prepare() set {name} to a value of another type: {error}") from None
+        own = vars(self.running)
+        prepared = {name: own.pop(name) for name in state_names(type(self.player)) if name in own}
+        for name, value in prepared.items():
+            try:
+                setattr(record, name, value)
+            except TypeError as error:
+                raise BadInput(f"prepare() set {name} to a value of another type: {error}") from None
+        if self.surroundings and stand_in in (None, self.running):
+            require_same_play(self, prepared)
         return stand_in
 
 

@@ -30,6 +30,7 @@ class Hint(NamedTuple):
     type: Any
     optional: bool = False
     shape: Shape | None = None
+    exact: bool = False  # whether `shape` is one of olgame's annotations, and so no guess
 
 
 def annotations_of(cls: type) -> dict[str, Any]:
@@ -73,9 +74,8 @@ def _reduce(hint: Any) -> Hint:
         reduced = _reduce(others[0]) if len(others) == 1 else Hint(Any)
         return reduced._replace(optional=len(others) < len(arguments))
     if origin is typing.Annotated:
-        return (
-            Hint(np.ndarray, shape=arguments[1]) if isinstance(arguments[1], Shape) else _reduce(arguments[0])
-        )
+        is_ours = isinstance(arguments[1], Shape)
+        return Hint(np.ndarray, shape=arguments[1], exact=True) if is_ours else _reduce(arguments[0])
     if np.ndarray in (hint, origin):
         scalars = typing.get_args(arguments[1]) if len(arguments) == 2 else ()
         dtype = "int64" if np.int64 in scalars else "bool" if np.bool_ in scalars else "float64"

@@ -35,6 +35,8 @@ class Table:
         self._prepares = self.nature and self.nature.prepares
         self._host = self.nature
         self.stand_in_was_drawn = False
+        family = [member for head in (self.learner, self.nature) if head for member in head.family]
+        self._surroundings = [member.surroundings for member in family if member.surroundings]
         self.board = game.board(
             game, self._seat(self.learner, "the learner"), self._seat(self.nature, "nature")
         )
@@ -70,6 +72,7 @@ class Table:
                 self.board.start(seed, repeat)
         except Exception as error:
             raise self.board.blame(error) from error.__cause__
+        self.require_same_globals()
 
     def play(self, stop: int) -> None:
         """Take a turn, and go on until round `stop` is over or it is an empty seat's turn."""
@@ -77,6 +80,13 @@ class Table:
             self.board.play(stop)
         except Exception as error:
             raise self.board.blame(error) from error.__cause__
+        if self._surroundings:
+            self.require_same_globals()
+
+    def require_same_globals(self) -> None:
+        """Raise if a compiled player has missed a change to a value that its plain self would read."""
+        for surroundings in self._surroundings:
+            surroundings.require_unchanged()
 
     def close(self) -> None:
         """End the table's use. Its buffers are then freed with it, and not when cycles are next collected."""

@@ -1,0 +1,117 @@
+"""The steps that olgame adds to Numba's compiler."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import ir, typed_passes, untyped_passes
+from numba.core.compiler import DefaultPassBuilder
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.ir_utils import build_definitions
+from numba.core.lowering import Lower
+
+from olgame.native.diagnostics import refusal
+from olgame.native.fusion import unfusable
+from olgame.native.origins import origins
+from olgame.native.sites import AFTER, BEFORE, CHECKS, Site
+
+# Edits to a function's IR before it is typed. The modules that need one add it here.
+REWRITES: list[Callable[[Any], None]] = []
+
+
+def _assignments(state: Any, op: str) -> list[Any]:
+    found = (a for block in state.func_ir.blocks.values() for a in block.find_insts(ir.Assign))
+    return [a for a in found if isinstance(a.value, ir.Expr) and a.value.op == op]
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Rewrite(untyped_passes.InlineClosureLikes):
+    """Comprehensions and local functions are inlined first, so that the edits reach them too."""
+
+    _name = "olgame_rewrites"
+
+    def run_pass(self, state: Any) -> bool:
+        for made in _assignments(state, "make_function"):
+            if made.value.code.co_flags & inspect.CO_GENERATOR:
+                raise refusal("a generator does not compile. Write a list in brackets, or a loop.", made.loc)
+        super().run_pass(state)
+        state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+        if passed_on := _assignments(state, "make_function"):
+            untyped_passes.MakeFunctionToJitFunction().run_pass(state)
+            for made in passed_on:
+                if isinstance(made.value, ir.Global) and state.guarded:  # compiled as any plain helper is
+                    made.value.value = made.value.value.py_func
+        for rewrite in REWRITES:
+            state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+            rewrite(state)
+        state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+        return True
+
+
+@register_pass(mutates_CFG=False, analysis_only=True)
+class _Check(FunctionPass):
+    _name = "olgame_checks"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+        state.origins = origins(state.func_ir, state.typemap)
+        for block in state.func_ir.blocks.values():
+            for site in (Site(state, statement) for statement in block.body):
+                for check in CHECKS if site.function is not None else ():
+                    check(site)
+        return False
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Fuse(typed_passes.NopythonRewrites):
+    _name = "olgame_fusion"
+
+    def run_pass(self, state: Any) -> bool:
+        hidden = [(expression, expression.op) for expression in unfusable(state)]
+        for expression, _ in hidden:
+            expression.op = "unfused"
+        super().run_pass(state)
+        for expression, op in hidden:
+            expression.op = op
+        return True
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Guard(typed_passes.NativeLowering):
+    _name = "olgame_guards"
+
+    def run_pass(self, state: Any) -> bool:
+        state.metadata["state"] = state  # for `_GuardedLower`, which is given only parts of it
+        try:
+            return super().run_pass(state)
+        finally:
+            del state.metadata["state"]
+
+    @property
+    def lowering_class(self) -> type:
+        return _GuardedLower
+
+
+class _GuardedLower(Lower):
+    def lower_inst(self, statement: Any) -> None:
+        site = Site(self.metadata["state"], statement, self)
+        for guard in BEFORE.get(site.function, ()):
+            guard(site)
+        super().lower_inst(statement)
+        for guard in AFTER.get(site.function, ()):
+            guard(site)
+
+
+def passes(state: Any) -> Any:
+    """Numba's passes and ours. Code that is `state.guarded` is held to what it means as plain Python."""
+    manager = DefaultPassBuilder.define_nopython_pipeline(state)
+    ours: dict[type, type] = {untyped_passes.InlineClosureLikes: _Rewrite}
+    if state.guarded:
+        ours |= {typed_passes.NopythonRewrites: _Fuse, typed_passes.NativeLowering: _Guard}
+        manager.add_pass_after(_Check, typed_passes.NopythonTypeInference)
+    manager.passes = [(ours.get(step, step), description) for step, description in manager.passes]
+    manager.finalize()
+    return manager

@@ -1,0 +1,121 @@
+"""Guards on a user's array state, which may be unset, and which cannot be a view with gaps in it."""
+
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+from numba import types
+from numba.core import cgutils, ir
+
+from olgame.native.diagnostics import LateRefusal
+from olgame.native.kinds import Maybe, OwnedArray, word
+from olgame.native.origins import TRANSPARENT, field_of, method_name
+from olgame.native.sites import Site, before, check
+from olgame.native.structs import store
+
+_VIEWS = {"T", "transpose", "swapaxes", "moveaxis", "flip", "flipud", "fliplr", "rot90", "reshape", "asarray"}
+_COPY = "Store a .copy(), or index the other array where it is used."
+
+
+@before(getattr)
+def _unset(site: Site) -> None:
+    owner, name = site.types[0], site.operation.attr
+    field = field_of(owner, name)
+    if field and isinstance(field.kind, OwnedArray):
+        count = site.builder.load(word(site.builder, site.value(site.arguments[0]), field.at))
+        message = f"{owner.owner.__name__}.{name} is state that reset() has not set"
+        site.raise_if(cgutils.is_null(site.builder, count), AttributeError, message)
+
+
+def _stored_name(site: Site) -> str:
+    return site.state.typemap[site.arguments[1].name].literal_value
+
+
+def _is_copied(site: Site) -> bool:
+    """Whether this store copies an array that the plain class would share."""
+    kind, declared = site.types[2], site.types[0].fields[_stored_name(site)].kind.type
+    declared = getattr(declared, "type", declared)
+    return isinstance(kind, types.Array) and kind.dtype == declared.dtype and kind != declared
+
+
+def _base(site: Site, variable: Any) -> str:
+    """The array that a variable is a view of: a field, as `self.name`, or else the variable that made it."""
+    made: Any = next(iter(site.definitions(variable)), None)
+    viewed = made if isinstance(made, ir.Var) else None
+    op = made.op if isinstance(made, ir.Expr) else None
+    if op == "getattr" and field_of(site.type_of(made.value), made.attr):
+        return f"self.{made.attr}"
+    if op in ("getitem", "static_getitem") or (op == "getattr" and made.attr in _VIEWS):
+        index = site.type_of(made.index) if op == "getitem" else None
+        parts = index if isinstance(index, types.BaseTuple) else [index]
+        viewed = None if any(isinstance(part, types.Array) for part in parts) else made.value
+    elif op == "call":
+        callee = site.state.typemap[made.func.name]
+        if isinstance(callee, types.BoundFunction) and method_name(callee) in _VIEWS:
+            viewed = site.definitions(made.func)[0].value
+        elif getattr(getattr(callee, "typing_key", None), "__name__", None) in _VIEWS:
+            viewed = next(iter(made.args), None)
+        elif getattr(callee, "typing_key", None) in TRANSPARENT:
+            viewed = made.args[-1]
+    is_view = viewed is not None and isinstance(site.type_of(viewed), types.Array)
+    return _base(site, viewed) if is_view else variable.name
+
+
+def _later(site: Site, base: str) -> Iterator[Site]:
+    """What can run after this statement, until `base` is made anew."""
+    blocks = site.state.func_ir.blocks
+    body = next(b.body for b in blocks.values() if any(s is site.statement for s in b.body))
+    pending, seen = [body[[s is site.statement for s in body].index(True) + 1 :]], set()
+    while pending:
+        for statement in pending.pop():
+            if isinstance(statement, ir.Assign) and statement.target.name == base:
+                break
+            yield Site(site.state, statement)
+            if isinstance(statement, ir.Terminator):
+                pending += [blocks[label].body for label in statement.get_targets() if label not in seen]
+                seen.update(statement.get_targets())
+
+
+@check
+def _views(site: Site) -> None:
+    if site.function is not store or not _is_copied(site):
+        return
+    name, base, mutable = f"self.{_stored_name(site)}", _base(site, site.arguments[2]), site.types[2].mutable
+    if base == name:
+        return
+    if base.startswith("self."):
+        if mutable:
+            raise site.refusal(f"{name} would be a copy, where Python makes it a view of {base}. {_COPY}")
+        return
+    changed = False
+    for later in _later(site, base):
+        used = [v for v in later.statement.list_vars() if isinstance(site.type_of(v), types.Array)]
+        bases = [_base(site, variable) for variable in [*later.arguments[:1], *used]]
+        writes = later.function is operator.setitem or getattr(later.operation, "op", None) == "inplace_binop"
+        shared = later.function is store and mutable and _stored_name(later) != _stored_name(site)
+        if base in bases and (changed or shared or (writes and bases[0] == base)):
+            raise site.refusal(
+                f"{name} would be a copy, where Python shares an array that is changed. {_COPY}"
+            )
+        changed |= writes and bases[:1] == [name]
+
+
+@before(store)
+def _views_from_elsewhere(site: Site) -> None:
+    """A view that a helper returns, or that a method is given, shows only in the memory that it shares."""
+    if not (_is_copied(site) and site.types[2].mutable):
+        return
+    builder, context, this = site.builder, site.lower.context, site.value(site.arguments[0])
+    count = context.make_array(site.types[2])(context, builder, site.value(site.arguments[2])).meminfo
+    for other, (kind, at, *_) in site.types[0].fields.items():
+        optional = isinstance(kind, Maybe)
+        if isinstance(kind.kind if optional else kind, OwnedArray) and other != _stored_name(site):
+            same = builder.icmp_unsigned(
+                "==", builder.load(word(builder, this, at + optional, count.type)), count
+            )
+            reason = (
+                f"self.{_stored_name(site)} would be a copy, where Python makes it a view of self.{other}."
+            )
+            site.raise_if(
+                builder.and_(same, cgutils.is_not_null(builder, count)), LateRefusal, f"{reason} {_COPY}"
+            )
