@@ -1,9 +1,12 @@
 import os
+import random
 import subprocess
 import sys
 
+import gymnasium as gym
 import numpy as np
 import pytest
+from scipy import stats
 
 import olgame as og
 from olgame.adversaries import Replay, WorstCase
@@ -46,6 +49,39 @@ def test_ids_are_the_same_in_a_fresh_process():
         return subprocess.check_output([sys.executable, "-c", EVERYONE, when], env=environment).split()
 
     assert ids("1", "at once") == ids("2", "after a tournament")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: np.random.default_rng(1),
+        np.random.default_rng,
+        lambda: np.random.rand,
+        lambda: random.uniform,
+        lambda: stats.norm,
+        lambda: pytest.importorskip("pandas").DataFrame({"loss": [0.5, 1.0]}),
+    ],
+    ids=["seeded", "unseeded", "np.random", "random", "scipy", "pandas"],
+)
+def test_a_player_with_an_everyday_object_keeps_its_id(make):
+    def identity():
+        held = make()
+        np.random.random(), random.random()  # noqa: NPY002
+        return identify(og.Policy(lambda observation: held))
+
+    assert identity() == identity()
+
+
+def test_a_model_that_holds_its_environment_keeps_its_id():
+    env = gym.make("olgame/Hedge-v0", game=og.HedgeGame(2, 5))
+    env.reset(seed=0)
+    policy = og.Policy(lambda observation: env)
+    assert identify(policy) == identify(policy)
+
+
+def test_a_seed_that_the_user_chose_counts():
+    generators = map(np.random.default_rng, [1, 2, None])
+    assert len({identify(og.Policy(lambda observation, dice=dice: dice)) for dice in generators}) == 3
 
 
 def test_games_parameters_and_data_count():

@@ -11,6 +11,7 @@ import enum
 import functools
 import hashlib
 import inspect
+import operator
 import pickle
 import sys
 import uuid
@@ -223,9 +224,10 @@ class Walk:
             parts = reduce(value) if reduce else value.__reduce_ex__(4)
             if not isinstance(parts, str):
                 return [list(part) if isinstance(part, Iterator) else part for part in parts]
-            # Only a name, which is enough if a library has this very object under it.
+            # Only a name, which is enough if olgame or a library has this very object under it.
             home = sys.modules[pickle.whichmodule(value, parts)]  # type: ignore[attr-defined]
-            return (home, parts) if getattr(home, parts) is value and self.is_foreign(home) else None
+            is_there = operator.attrgetter(parts)(home) is value
+            return (home, parts) if is_there and (is_own(home) or self.is_foreign(home)) else None
         except Exception:
             return None
 

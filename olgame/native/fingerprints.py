@@ -6,12 +6,15 @@ Where the digest stops at what compiled code can use, this goes on: into whole c
 import contextlib
 import dis
 import importlib.util
+import random
 import sys
 import sysconfig
 import uuid
 from collections.abc import Iterable
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from olgame.native.digest import Walk, codes_in, is_library, is_own, names_in, package_of
 
@@ -89,6 +92,8 @@ class _DeepWalk(Walk):
         }
 
     def is_foreign(self, value: Any) -> bool:
+        if package_of(value).startswith("_cython_"):  # the type of its functions, which pickle saves by name
+            return True
         if package_of(value) not in self.own and is_installed(value):
             self.write(getattr(sys.modules[package_of(value)], "__version__", None))
             return True
@@ -99,6 +104,8 @@ class _DeepWalk(Walk):
         if torch and isinstance(value, torch.Tensor):  # its pickle has addresses
             flat = value.detach().cpu().contiguous().reshape(-1)
             return str(value.dtype), tuple(value.shape), flat.view(torch.uint8).numpy()
+        if _is_unseeded(value):
+            return "seeded by the match"
         if callable(value) and "__wrapped__" in getattr(value, "__dict__", ()):
             return vars(value)  # its pickle may be only a name
         return super().contents(value)
@@ -129,6 +136,15 @@ class _DeepWalk(Walk):
                 self.add(base)
             elif not self.is_foreign(base):
                 self.add([item for item in vars(base).items() if _is_written(*item)])
+
+
+def _is_unseeded(value: Any) -> bool:
+    """Whether it is a generator whose state is new in each process, and which no match goes on from."""
+    if value is random._inst or value is np.random.mtrand._rand:
+        return True
+    seeds = value.bit_generator.seed_seq if type(value) is np.random.Generator else None
+    entropy = getattr(seeds, "entropy", None)
+    return isinstance(entropy, int) and entropy >= 2**96
 
 
 def _is_written(name: str, member: Any) -> bool:
