@@ -7,9 +7,11 @@ import itertools
 import pickle
 import random
 import secrets
+import typing
 from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
+import numba
 import numpy as np
 import pytest
 from scipy import stats
@@ -17,6 +19,7 @@ from scipy import stats
 import olgame as og
 from olgame.adversaries import Greedy, Replay, Uniform
 from olgame.agents import EWA
+from olgame.players.reach import Reach
 
 GAME = og.HedgeGame(2, 6)
 MODULES_NUMPY, MODULES_LEGACY, MODULES_PYTHON = (
@@ -64,6 +67,31 @@ class SeedsFromTheMatch(Draws):
         return self.dice.random()
 
 
+class MayBeSeeded(Draws):
+    module: str
+    seed: int | None = None
+
+    def reset(self):
+        if self.seed is not None:
+            random.seed(self.seed), np.random.seed(self.seed)
+
+    def draw(self):
+        return np.random.random() if self.module == "numpy" else random.random()
+
+
+class HoldsInAnArray(Holds):
+    def __init__(self):
+        self.parts = {"dice": np.array([np.random.default_rng()])}
+
+
+class HoldsInARow(Draws):
+    def __init__(self):
+        self.rows = [(k, [0.5]) for k in range(200)] + [(200, [np.random.default_rng()])]
+
+    def draw(self):
+        return self.rows[-1][1][0].random()
+
+
 class StartsAnother(og.HedgeAdversary):
     def reset(self):
         self.inner = Uniform().start(self.game)
@@ -101,6 +129,10 @@ PLAYERS = {
     "frozen distribution": HoldsAFrozenDistribution,
     "made in reset": MakesInReset,
     "seeded from the match": SeedsFromTheMatch,
+    "np.random, with a seed left out": lambda: MayBeSeeded("numpy"),
+    "random, with a seed left out": lambda: MayBeSeeded("random"),
+    "in an array": HoldsInAnArray,
+    "in a row": HoldsInARow,
     "a started player": StartsAnother,
     "made in each round": lambda: Calls(lambda: np.random.default_rng().random()),
     "module's Generator": lambda: Calls(lambda: MODULES_NUMPY.random()),
@@ -207,6 +239,12 @@ def test_pytorch_follows_the_seed():
         assert (len(set(drawn)), og.play(GAME, EWA(), Calls(draw), repeat=9).loss) == (20, drawn[9])
         assert torch.equal(before, torch.get_rng_state())
 
+    def sampler(seed):
+        return Calls(lambda: (seed and torch.manual_seed(seed), torch.rand(()).item())[1])
+
+    assert len(set(losses(sampler(None), 5))) == 5
+    assert "the same seed" in og.tournament(GAME, EWA(), sampler(1), repeats=5, jobs=1).frame["error"][0]
+
 
 class Commits(og.HedgeLearner):
     """Tosses one coin, and plays that action throughout. Against a fixed sequence it loses half."""
@@ -275,7 +313,13 @@ class SeedsALocal(Commits):
         self.weights = np.eye(2)[np.random.RandomState(0).randint(2)]
 
 
-@pytest.mark.parametrize("cls", [SeedsInReset, SeedsNumPy, SeedsItsOwn, SeedsALocal])
+class SeedsALocalGenerator(Commits):
+    def reset(self):
+        self.idle = np.random.default_rng(0)
+        self.weights = np.eye(2)[np.random.default_rng([0, 1]).integers(2)]
+
+
+@pytest.mark.parametrize("cls", [SeedsInReset, SeedsNumPy, SeedsItsOwn, SeedsALocal, SeedsALocalGenerator])
 def test_a_player_that_fixes_its_seed_in_every_match_is_refused_repeats(cls):
     assert og.tournament(GAME, cls(), Uniform(), jobs=1).ok
     results = og.tournament(GAME, cls(), Uniform(), repeats=30, jobs=1)
@@ -297,6 +341,46 @@ def test_fixed_data_that_is_drawn_before_the_match_is_no_randomness():
             return self.rows[self.t]
 
     assert len(set(losses(Table(), 5))) == 1
+
+
+class NamesItsClass(Draws):
+    SCALE = 2
+
+    def __init__(self):
+        self.rows = np.random.default_rng(0).random(6)
+
+    def draw(self):
+        return self.rows[self.t] / NamesItsClass.SCALE
+
+
+class Quiet(Draws):
+    noise: str = "None"
+
+    def reset(self):
+        self.dice = np.random.default_rng(0)
+
+    def draw(self):
+        return self.dice.random() if self.noise == "Random" else 0.5
+
+
+@pytest.mark.parametrize("cls", [NamesItsClass, Quiet])
+def test_a_generator_that_no_match_draws_from_is_no_reason_to_refuse(cls):
+    assert len(set(losses(cls(), 5))) == 1
+
+
+def test_a_numba_function_is_followed_without_its_compiler():
+    half = numba.njit(lambda: 0.5)
+    assert len(Reach(Calls(lambda: half())).values) < 100
+
+
+def test_a_player_may_hold_an_object_that_hides_its_dictionary():
+    variable = typing.TypeVar("variable")
+    assert og.play(GAME, EWA(), Calls(lambda: 0.5 * bool(variable))).loss == 0.5
+
+
+def test_the_rows_of_a_large_table_are_not_visited_one_by_one():
+    rows = [(k, {"loss": 0.5}) for k in range(10_000)]
+    assert len(Reach(Calls(lambda: rows[0][1]["loss"])).values) < 100
 
 
 @pytest.mark.parametrize(

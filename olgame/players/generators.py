@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 _WORD = 2**32
+_BLOCK = 624  # the words that the Mersenne Twister makes at a time
+_MOST_BLOCKS = 20_000
 
 
 class Generator:
@@ -37,6 +39,14 @@ class Generator:
         """The seed that its owner chose, or None if it has none that would be the same in another run."""
         raise NotImplementedError
 
+    def was_reseeded(self, first: Any, state: Any) -> bool:
+        """Whether more than draws led from the position `first` to the state."""
+        raise NotImplementedError
+
+    def is_as_made(self) -> bool:
+        """Whether it is one of NumPy's, and has not drawn since it was made."""
+        return False
+
 
 class _NumPy(Generator):
     """The state is a whole bit generator, which is far quicker to swap than to copy."""
@@ -61,6 +71,14 @@ class _NumPy(Generator):
         from_the_system = isinstance(entropy, int) and entropy >= _WORD**3
         return None if from_the_system else (np.ravel(entropy).tolist(), getattr(seeds, "spawn_key", ()))
 
+    def was_reseeded(self, first: Any, state: Any) -> bool:
+        return state.seed_seq is None
+
+    def is_as_made(self) -> bool:
+        bits = self.read()
+        is_known = isinstance(bits.seed_seq, np.random.SeedSequence)
+        return is_known and self.position(bits) == self.position(type(bits)(bits.seed_seq))
+
 
 class _Python(Generator):
     is_slow_to_swap = True
@@ -82,6 +100,16 @@ class _Python(Generator):
         seed = (fourth - (_unseeded_words()[4] ^ _spread(third) * 1664525)) % _WORD
         return seed if self.seeded(seed) == state else None
 
+    def was_reseeded(self, first: Any, state: Any) -> bool:
+        """Seeding leaves no mark, so this looks for the state further along the stream."""
+        twin = random.Random(0)
+        twin.setstate(first)
+        for _ in range(_MOST_BLOCKS):
+            if twin.getstate()[1][:_BLOCK] == state[1][:_BLOCK]:
+                return False
+            twin.getrandbits(32 * _BLOCK)
+        return True
+
 
 class _Torch(Generator):
     def read(self) -> Any:
@@ -99,6 +127,9 @@ class _Torch(Generator):
     def own_seed(self) -> Any:
         seed = self.generator.initial_seed()
         return seed if seed < _WORD else None
+
+    def was_reseeded(self, first: Any, state: Any) -> bool:
+        return self.position(state)[:8] != first[:8]  # the state begins with the seed
 
 
 def _spread(word: int) -> int:

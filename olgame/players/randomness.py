@@ -21,7 +21,7 @@ from olgame.players.base import Player
 from olgame.players.generators import Generator, as_generator, global_generators
 from olgame.players.reach import Reach
 
-_MAKERS = {"default_rng", "RandomState", "Random", "SeedSequence", "PCG64", "MT19937", "Philox", "SFC64"}
+_MAKERS = {"default_rng", "RandomState", "SeedSequence", "PCG64", "MT19937", "Philox", "SFC64"}
 _SEEDERS = {"seed", "manual_seed", "PRNGKey", "key", "split"}
 _SEEDERS_HOMES = "numpy.random", "random", "torch.random", "jax._src.random", "jax.random"
 _lending = threading.RLock()  # threads share the generators that are lent
@@ -33,6 +33,7 @@ class _Calling(threading.local):
 
 _calling = _Calling()
 _systems_entropy = np.random.bit_generator.randbits  # type: ignore[attr-defined]
+_numpys_words = np.random.bit_generator._coerce_to_uint32_array  # type: ignore[attr-defined]
 
 
 def _entropy(bits: int) -> int:
@@ -41,6 +42,13 @@ def _entropy(bits: int) -> int:
         return _systems_entropy(bits)
     player.seeds_given += 1
     return player.seed_for(player.seeds_given)
+
+
+def _words(seed: Any) -> Any:
+    """NumPy passes the seed of every new generator through here, and an empty tuple after it."""
+    if _calling.player is not None and not isinstance(seed, tuple):
+        _calling.player.made += 1
+    return _numpys_words(seed)
 
 
 def within_match(repeat: int) -> int:
@@ -71,8 +79,14 @@ class _Source:
             self.state = self.generator.seeded(seed)
         self.first = self.position()
 
+    def current(self) -> Any:
+        return self.generator.read() if self.loans else self.state
+
     def position(self) -> Any:
-        return self.generator.position(self.generator.read() if self.loans else self.state)
+        return self.generator.position(self.current())
+
+    def was_reseeded(self) -> bool:
+        return self.has_drawn() and self.generator.was_reseeded(self.first, self.current())
 
     def has_drawn(self) -> bool:
         return self.first is not None and self.position() != self.first
@@ -95,6 +109,7 @@ class Randomness:
         self.self_seeded: list[_Source] = []  # which the player seeded in this match, and are left as it did
         self.started: list[Any] = []  # the boards of the players that it has started
         self.seeds_given = 0
+        self.made = 0  # the NumPy generators that it has made in this match
         self.drew_before = False  # in an earlier match
         self.running: Any = None
 
@@ -107,6 +122,7 @@ class Randomness:
         if not (has_own or self.shared or self.makers or self.seeders or "start" in reach.names):
             return None
         np.random.bit_generator.randbits = _entropy  # type: ignore[attr-defined]
+        np.random.bit_generator._coerce_to_uint32_array = _words  # type: ignore[attr-defined]
         return self
 
     @functools.cached_property
@@ -117,7 +133,7 @@ class Randomness:
     def makers(self) -> list[str]:
         """The calls in its code that make a generator."""
         found = {getattr(value, "__name__", "") for value in self._callables("numpy.random", "random")}
-        return sorted(_MAKERS & (self.reach.names | found))
+        return sorted(_MAKERS & (self.reach.names | found) | {"Random"} & (self.reach.calls | found))
 
     @functools.cached_property
     def seeders(self) -> list[str]:
@@ -166,7 +182,8 @@ class Randomness:
         seat = self.seat
         self.drew_before = self.drew_before or bool(self.key and self.has_drawn())
         self.running, self.key = running, (seat.seed, seat.repeat, seat.stream, seat.starts)
-        self.own, self.self_seeded, self.started, self.seeds_given = [], [], [], 0
+        self.own, self.self_seeded, self.started = [], [], []
+        self.seeds_given = self.made = 0
         self._met: collections.Counter[str] = collections.Counter()
         with _lending:
             for source, own_seed in zip(self.shared, self._own_seeds, strict=True):
@@ -226,7 +243,9 @@ class Randomness:
     def follows_the_seed(self) -> bool:
         """Whether it has drawn anything in this match that the match's seed decides."""
         # After a call that seeds it, a generator has moved whether or not the match's state was used.
-        sources = [] if self.seeders else self.own + self.shared
+        sources = self.own + self.shared
+        if self.seeders and any(source.was_reseeded() for source in sources):
+            sources = []
         return (
             any(source.has_drawn() for source in sources)
             or any(board.anyone_drew() for board in self.started)
@@ -236,7 +255,10 @@ class Randomness:
     def seeded_by_itself(self) -> list[str]:
         """The generators that it seeded and drew from, and the calls in its code that take a seed."""
         kept = [source.generator.name for source in self.self_seeded if source.has_drawn()]
-        return kept + [f"{call}()" for call in (*self.seeders, *self.makers)]
+        # A call that did not run, or whose generator is as it was made, gave no draw.
+        used = self.made > sum(source.generator.is_as_made() for source in self.self_seeded)
+        makers = [maker for maker in self.makers if used or maker == "Random"]
+        return kept + [f"{call}()" for call in (*self.seeders, *makers)]
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy shares the same generators, and finds them again when it first needs them.

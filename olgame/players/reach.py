@@ -18,7 +18,9 @@ from olgame.players.signatures import HOOKS
 
 Named = Iterable[tuple[str, Any]]
 
-_DATA = frozenset({type(None), bool, int, float, complex, str, bytes, np.ndarray, np.float64})
+_DATA = frozenset({type(None), bool, int, float, complex, str, bytes, np.float64, np.float32, np.int64})
+_CONTAINERS = frozenset({list, tuple, dict})
+_MANY = 100
 # Python, libraries and olgame call these without the user's code naming them.
 _CALLED_UNNAMED = frozenset({"__call__", "__getitem__", "__iter__", "__next__", "forward"})
 _LONGEST_NAME = 200
@@ -64,6 +66,8 @@ class Reach:
 
     def _inside(self, name: str, value: Any) -> Named:
         kind = type(value)
+        if kind is np.ndarray:
+            return [(name, part) for part in _parts(value.ravel().tolist())] if value.dtype == object else ()
         if kind in _DATA or issubclass(kind, native.Record | np.random.Generator):
             return ()
         if kind is dict and "__spec__" in value:  # a module's globals, as a frame or Cython's function holds
@@ -72,6 +76,8 @@ class Reach:
             return self._in_definition(name, value)
         if issubclass(kind, MethodType | BuiltinFunctionType):
             return [(name, value.__self__), (name, getattr(value, "__func__", None))]
+        if native.package_of(kind) == "numba":  # or the walk would go through the whole compiler
+            return [(name, getattr(value, "py_func", None))]
         if issubclass(kind, Player):
             self._player_classes.update(kind.__mro__)
         elif issubclass(kind, gymnasium.Space):
@@ -80,10 +86,10 @@ class Reach:
             # Of olgame's own machinery, only a player that was started in the user's own loop can draw.
             board = getattr(value, "__dict__", {}).get("_board")
             return [(name, seat.rng) for seat in board.seats()] if board else ()
-        attributes = vars(value) if kind.__dictoffset__ else {}
+        attributes = getattr(value, "__dict__", {}) if kind.__dictoffset__ else {}
         named = [(f"{name}.{key}"[-_LONGEST_NAME:], part) for key, part in attributes.items()]
         others = [(name, part) for part in _parts(value) if part is not attributes]
-        return [(name, kind), *(pair for pair in named if type(pair[1]) not in _DATA), *others]
+        return [(name, kind), *(pair for pair in named if _may_hold(pair[1])), *others]
 
     def _in_definition(self, name: str, definition: Any) -> Named:
         if native.is_own(definition):
@@ -132,7 +138,16 @@ class Reach:
 def _parts(value: Any) -> list[Any]:
     """What an object refers to. Mere data is left out quickly, since a list may hold millions."""
     parts = gc.get_referents(value)
-    return [] if _DATA.issuperset(map(type, parts)) else [part for part in parts if type(part) not in _DATA]
+    kinds = set(map(type, parts)) - _DATA
+    for _ in range(3):  # rows are opened all at once, though not for ever: they may hold each other
+        if len(parts) > _MANY and kinds and kinds <= _CONTAINERS:
+            parts = gc.get_referents(*dict(zip(map(id, parts), parts, strict=True)).values())
+            kinds = set(map(type, parts)) - _DATA
+    return [part for part in parts if _may_hold(part)] if kinds else []
+
+
+def _may_hold(value: Any) -> bool:
+    return value.dtype.hasobject if type(value) is np.ndarray else type(value) not in _DATA
 
 
 @functools.lru_cache(maxsize=1024)
