@@ -280,6 +280,8 @@ def test_series_are_played_apart(labels, times):
 
 
 def test_series_with_no_time():
+    with pytest.raises(og.BadInput, match="--series store"):
+        play(stacked("store", (7, 3)).drop("date"))
     blocks = stacked().drop("date")
     for frame in blocks, blocks[np.arange(2 * N).reshape(2, N).T.ravel()]:
         with pytest.raises(og.BadInput, match="--series site"):
@@ -394,6 +396,12 @@ def test_points_and_losses_keep_their_columns(name):
     assert og.replay(data, learners="FTL").columns == [name, "x"]
     data |= {name: [22, 3, 17, 3, 9, 21], "label": [0, 1, 1, 0, 1, 0]}
     assert og.replay(data, "label", game="linear", learners="Perceptron").columns == [name, "x"]
+
+
+@pytest.mark.parametrize("name", ["T", "DS", "ts"])
+@pytest.mark.parametrize("prices", [[11, 13, 17, 18], [1500.5, 1400.25, 1700.5, 1650.75]])
+def test_a_stock_is_no_time(name, prices):
+    assert og.replay({name: prices, "U": [3, 1, 4, 1]}, learners="FTL").columns == [name, "U"]
 
 
 def test_a_forecast_that_counts_is_used():

@@ -11,7 +11,7 @@ from olgame.data.table import Table, plain
 from olgame.data.times import as_time, find_times
 
 SURELY = 8  # rows; fewer may rise, or miss the outcomes, by chance
-_CODE = "whole numbers, like a code or a date"
+CODE = "whole numbers, like a code or a date"
 _CODE_NAMES = "horizon", "weekday", "day_of_week"
 TIME, NAMED, COUNTS = "a time", "named like an index or a date", "counts like an index or a date"
 
@@ -39,12 +39,12 @@ def why_not(table: Table, name: str, outcomes: Vector | None = None) -> str | No
     if low == high:
         return None
     if len(values) < SURELY:
-        return _CODE if outcomes is not None and low > 10 * np.fmax.reduce(np.abs(outcomes)) > 0 else None
+        return CODE if outcomes is not None and low > 10 * np.fmax.reduce(np.abs(outcomes)) > 0 else None
     years = low >= 1900 and high <= 2100 and steps.any() and (steps >= 0).all()
     shuffled = low in (0, 1) and high - low + 1 == len(values) == len(np.unique(values))
     if years or shuffled or (outcomes is None and (steps > 0).all()):
         return COUNTS
-    return _CODE if outcomes is not None and apart(values, outcomes) else None
+    return CODE if outcomes is not None and apart(values, outcomes) else None
 
 
 def forecasts(values: Vector, outcomes: Vector) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from olgame.arrays import Indices, Vector
 from olgame.data import order, pairing, targets
-from olgame.data.columns import TIME, choose, forecasts, why_not
+from olgame.data.columns import CODE, NAMED, TIME, choose, forecasts, why_not
 from olgame.data.long_format import find_model, widen
 from olgame.data.options import Roles, several
 from olgame.data.rounds import Rounds, left_out
@@ -40,7 +40,8 @@ class _Gathering:
         return [*self.series, *([self.model] if self.model else [])]
 
     def run(self, second: Table | None) -> tuple[Rounds, list[Rounds]]:
-        if second is None and self.model and self.roles.target and not self.table.get(self.roles.target):
+        melted = self.kind == "experts" and self.roles.target and not self.table.get(self.roles.target)
+        if second is None and self.model and melted:
             self.target = find_model(self.table, self.model, self.roles.target)
             self.answers = np.full(self.table.frame.height, np.nan)  # until the values are known
         elif second is None and self.kind in ("experts", "linear"):
@@ -153,17 +154,7 @@ class _Gathering:
         picked = Roles(columns=self.value and [self.value]) if self.model else roles
         used, reasons = choose(table, picked, self.taken, outcomes, booleans)
         if not (timed or roles.keep_order or roles.shuffle or table.label):
-            spare = set(table.columns) - {*used, *self.groups, self.target}
-            for name in (name for name in table.columns if name in spare):
-                if name in table.index or (table.is_whole(name) and why_not(table, name, outcomes)):
-                    order.check_index(table, name)
-                if (
-                    self.kind != "linear"
-                    and not self.groups
-                    and table.kind(name) == "text"
-                    and table.can_label(name)
-                ):
-                    order.check_one_series(table, name, lone=len(used) == 1)
+            self.check_untimed(used, outcomes)
         time, everything = [time.name for time in self.clock if timed], np.arange(table.frame.height)
         rounds = Rounds(
             table, everything, used, reasons, table.matrix(used), self.answers, self.target, time, how
@@ -178,6 +169,16 @@ class _Gathering:
                 )
             widen(rounds, self.model, self.round_numbers(rows, used, timed), roles)
         return rounds
+
+    def check_untimed(self, used: list[str], outcomes: Vector | None) -> None:
+        """With no time, rows play from the top as one series, unless another column casts doubt on that."""
+        table, played = self.table, {*used, *self.groups, self.target}
+        for name in (name for name in table.columns if name not in played):
+            reason = why_not(table, name, outcomes) if table.can_label(name) else None
+            if name in table.index or (reason and table.is_whole(name)):
+                order.check_index(table, name)
+            if self.kind != "linear" and not self.groups and reason in ("text", CODE, NAMED):
+                order.check_one_series(table, name, lone=len(used) == 1 and reason == "text")
 
     def labelled_rows(self) -> Indices:
         """Every row, each of which must say what series and model it belongs to."""

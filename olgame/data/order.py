@@ -131,6 +131,7 @@ def check_one_series(table: Table, name: str, lone: bool) -> None:
             np.count_nonzero(np.diff(labels)) == count - 1,
             (labels[count:] == labels[:-count]).all(),
         )
+        turns &= table.kind(name) == "text"  # numbers in turn are more often hours or months
         if lone or ((blocks or turns) and np.bincount(labels)[labels].min() > 1):
             raise table.error(
                 f"{name!r} splits the rows into {count:,} groups; give --series {option([name])} to play "
@@ -150,7 +151,7 @@ def _repeated(
         fixes.append(f"give --series {option([*series, *apart])} to play each series apart")
         if len(apart) == 1 and table.kind(apart[0]) == "numbers":
             fixes.append(f"--time {option([*names, *apart])} if it divides the time")
-        if models := [name for name in apart if table.kind(name) == "text" and not model]:
+        if models := [name for name in apart if not model and _may_name_models(table, name)]:
             choice = option(models) if len(models) == 1 else "COLUMN"
             fixes.append(f"--model {choice} if each row holds one model's number")
     if model:
@@ -165,6 +166,10 @@ def _repeated(
         + f"; {', or '.join(fixes)}",
         second,
     )
+
+
+def _may_name_models(table: Table, name: str) -> bool:
+    return table.kind(name) == "text" or "model" in name.lower()
 
 
 def separating(table: Table, names: list[str]) -> list[str]:

@@ -103,7 +103,8 @@ class Table:
         if column.null_count() == len(column):
             return "nothing"
         if column.dtype.is_float():
-            return "numbers" if column[:1].is_not_nan().any() or column.is_not_nan().any() else "nothing"
+            first = column[0]  # it nearly always settles this, and a table may be very wide
+            return "numbers" if (first is not None and not np.isnan(first)) or column.is_not_nan().any() else "nothing"
         if column.dtype.is_numeric() or column.dtype == pl.Boolean:
             return "numbers"
         if column.dtype != pl.String:
@@ -140,7 +141,7 @@ class Table:
 
     def probe(self, name: str, rows: int | None = None) -> Vector:
         """A column or its first rows, with NaN too for a cell that `numbers` refuses."""
-        return self._convert(name)[0][:rows].to_numpy()
+        return self._convert(name)[0].slice(0, rows).to_numpy()
 
     def has_words(self, name: str) -> bool:
         return self._convert(name)[1] is not None
@@ -186,7 +187,7 @@ class Table:
                 column.is_null().cast(pl.Float64) * np.nan,
                 self.error(f"column {name!r} holds {kind}, not numbers"),
             )
-        column = column.cast(pl.Float64).alias(name)
+        column = (column if column.dtype == pl.Float64 else column.cast(pl.Float64)).alias(name)
         if self.dialect.missing:  # -999 is -999.0 too
             marks = pl.Series(self.dialect.missing).cast(pl.Float64, strict=False).drop_nulls().to_list()
             column = column.set(column.is_in(marks).fill_null(False), None)

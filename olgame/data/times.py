@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # Numbers have no spelling to know a date by, so they need a name, and values that fit it. Coarse to fine.
 _UNITS = {
     "date": (
-        r"(.*(?<!to)_)?(date|datetime|timestamp)|ds|ts|datum|fecha|time|week_(end|start)(ing)?",
+        r"(.*(?<!to)_)?(date|datetime|timestamp)|datum|fecha|week_(end|start)(ing)?",
         1000,
         np.inf,
     ),
@@ -30,7 +30,7 @@ _UNITS = {
     "minute": (r"minute", 0, 59),
 }
 _COUNTER = re.compile(
-    r"(t|time|zeit|step|time_?step|round|period|iteration|trial|quarter|month|week|day|hour|date|year)"
+    r"(t|ts|ds|time|zeit|step|time_?step|round|period|iteration|trial|quarter|month|week|day|hour|date|year)"
     r"(_?(id|idx|index|num|number|no))?"
 )
 UNITS = list(_UNITS)
@@ -180,12 +180,16 @@ def _unit(table: Table, name: str) -> str | None:
     if len(values) >= 3 and _are_days(values):
         return "date"
     if named and _UNITS[named][1] <= low and high <= _UNITS[named][2]:
-        if (whole and (low, high) != (0, 1)) or (named == "date" and words != "time") or low > 1e8:
+        if (whole and (low, high) != (0, 1)) or (named == "date" and low >= 30_000):
             return named
-    if counter and _counts(values, whole) and (whole or low == 0 or low > 1900 or words == "time"):
-        return "step"
+    if counter and low > 9e8:  # seconds since 1970
+        return "date"
+    # A stock or a temperature may be called T, and may rise for a while.
+    one_way = len(words) > 2 or low == 0
+    if counter and _counts(values, whole, one_way) and (whole or low == 0 or low > 1900 or words == "time"):
+        return "date" if _are_day_numbers(values) else "step"
     # Under any other name, a time shows by its size and its even steps. R writes a month as 1/12 of a year.
-    if len(values) < 3 or not dated.any():
+    if len(values) < (3 if (np.diff(values, 2) == 0).all() else 5) or not dated.any():
         return None
     steps = np.diff(np.sort(values))
     if low >= 1900 and high <= 2100:
@@ -196,12 +200,12 @@ def _unit(table: Table, name: str) -> str | None:
     return "date" if months or ((days or seconds) and (steps == steps[0]).all()) else None
 
 
-def _counts(values: Vector, whole: bool) -> bool:
-    """Whether they go one way, or by even steps, or count through each of several series."""
+def _counts(values: Vector, whole: bool, one_way: bool) -> bool:
+    """Whether they count, perhaps through each of several series. With `one_way`, any steps will do."""
     (distinct, repeats), steps = np.unique(values, return_counts=True), np.diff(values)
     if len(distinct) < 3:
         return False
-    if (steps >= 0).all() or (steps <= 0).all():
+    if one_way and ((steps >= 0).all() or (steps <= 0).all()):
         return True
     even = (np.diff(distinct) == 1).all() and (repeats == repeats[0]).all()
     return whole and bool(

@@ -25,7 +25,7 @@ def as_csv(raw: bytes, sheet: str | None) -> bytes:
         opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         tables = {found.name: found.to_python(False, preserve_errors=True) for found in opened}
     except calamine.CalamineError as error:
-        raise BadInput(f"it is an archive or a damaged workbook ({error}); save the table as CSV") from None
+        raise BadInput(f"it cannot be opened as a workbook ({error}); save the table as CSV") from None
     names = [name for name in names if _has_numbers(tables[name])] or [n for n in names if tables[n]] or names
     if len(names) != 1:
         choice = listed(names or [found.name for found in sheets])
