@@ -250,6 +250,12 @@ def test_files_with_keys_are_paired_by_position_only_on_request(mine, theirs):
     assert pair(table(**mine), table(**theirs), by_position=True)["FTL"].score == RIGHT
 
 
+def test_what_both_files_hold_need_not_be_a_key():
+    assert pair(table(unit=["MW"] * N), table(unit=["MW"] * N))["FTL"].score == RIGHT
+    table(date=ISO).with_columns(a=A.round()).write_csv("t.csv")
+    assert og.replay("t.csv", "y", outcomes="t.csv", learners="FTL").columns == ["a", "b"]
+
+
 def test_the_time_may_be_in_the_outcomes_alone():
     assert pair(table(BACKWARDS), table(BACKWARDS, date=ISO))["FTL"].score == RIGHT
 

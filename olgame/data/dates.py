@@ -52,6 +52,7 @@ _SHAPE = re.compile(
     r"^\W?((19|20)\d\d([-/.]\d\d?[-/.]|[01]\d[0-3])\d|\d\d?[-/. ]+\w{1,10}[-/. ]+(19|20)\d\d\b)"
     r"|\d:\d\d.* (19|20)\d\d$"
 )
+_FILLERS = {"y": 2000, "m": 1, "d": 1}  # for the parts that a date lacks; a leap year has every day
 _SPELLINGS = 8  # in one column
 
 
@@ -145,11 +146,8 @@ def _read(cells: "pl.Series", order: str) -> "pl.Series":
             text = text.replace(distinct, rewritten)
         midnight = text.str.contains(r"(^|[T ])24:00").fill_null(False) if attempt else None
         text = text.str.replace(r"(^|[T ])24:00", "${1}00:00") if attempt else text
-        if "y" not in order:  # 2000 is a leap year, so it has every day
-            text, spelling = (
-                "2000 " + "1 " * (not order) + "1 " * ("d" not in order) + text,
-                "%Y " + "%m " * (not order) + "%d " * ("d" not in order) + spelling,
-            )
+        for part in (part for part in _FILLERS if part not in order):
+            text, spelling = f"{_FILLERS[part]} " + text, f"%{part.replace('y', 'Y')} {spelling}"
         parsed = pl.first().str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
         more = text.to_frame().lazy().select(parsed).collect(engine="streaming").to_series()  # on every core
         if midnight is not None:  # 24:00 ends the day
@@ -161,7 +159,7 @@ def _read(cells: "pl.Series", order: str) -> "pl.Series":
             break
         unread = unread.set(read.is_not_null(), None)
     if any("%y" in spelling for spelling in tried) and (read.dt.year() < 2000).any():
-        read = read.set((read.dt.year() >= 2060).fill_null(False), None)  # 69 would come after 70
+        read = read.clone().scatter((read.dt.year() >= 2060).arg_true(), None)  # 69 would come after 70
     return read
 
 

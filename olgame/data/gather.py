@@ -20,18 +20,18 @@ def gather(kind: str, table: Table, second: Table | None, roles: Roles) -> tuple
 
 
 class _Gathering:
+    """The steps of `gather`, each of which gives more of the columns a role."""
+
     def __init__(self, kind: str, table: Table, roles: Roles) -> None:
         self.kind, self.table, self.roles = kind, table, roles
         self.series = table.select(roles.series)
         self.model = None if roles.model is None else table.find(roles.model)
         self.value = None if roles.value is None else table.find(roles.value)
-        self.taken = dict.fromkeys(self.series, "the series") | (
-            {self.model: "the models"} if self.model else {}
-        )
+        self.taken = {name: "the models" if name == self.model else "the series" for name in self.groups}
+        """The columns that have a role, and so do not play."""
         self.notes = list(table.notes)
         self.target: str | None = None
         self.answers = np.zeros(0)
-        self.keys: dict[str, str] = {}
         self.holder: tuple[Table, Indices] | None = None
         self.booleans = kind == "linear"
 
@@ -104,10 +104,10 @@ class _Gathering:
         )
         times = find_times(second, {name})
         clock = order.clock(second, times, [])
-        self.keys = keys = pairing.find_keys(table, second, roles, name, self.clock, clock)
+        keys = pairing.find_keys(table, second, roles, name, self.clock, clock)
         if name is None:
             name = targets.only_column(second, {*keys.values(), *(time.name for time in times)})
-            self.keys = keys = {mine: theirs for mine, theirs in keys.items() if theirs != name}
+            keys = {mine: theirs for mine, theirs in keys.items() if theirs != name}
         self.read_target(second, name)
         time = [time.name for time in self.clock]
         if keys:
@@ -120,12 +120,14 @@ class _Gathering:
         # Two files may each call a column by one name, unless it holds the outcomes in both.
         if (own := table.get(name)) and np.array_equal(table.probe(own), self.answers, equal_nan=True):
             self.taken[own] = "named like the target"
-        self.taken = dict.fromkeys(keys, "pairs the files") | self.taken
+        for key in keys:
+            if not (table.is_whole(key) and forecasts(table.probe(key), self.answers)):
+                self.taken.setdefault(key, "pairs the files")
         if clock and not self.clock:
             self.borrow(second, [time.name for time in clock if time.name not in table.columns], pairs)
         elif time and not self.series and not (roles.keep_order or roles.allow_ties or roles.shuffle):
             # Keys that the files share, beside a time that repeats, are what separates the series.
-            others = [key for key in keys if self.taken[key] == "pairs the files"]
+            others = [key for key in keys if self.taken.get(key) == "pairs the files"]
             if others and order.repeats(table, others) and order.repeats(table, [*self.groups, *time]):
                 self.series = others
                 self.taken |= dict.fromkeys(others, "the series")

@@ -37,13 +37,9 @@ def find_keys(
         ]
         return {table.find(pair.partition("=")[0]): other.find(pair.rpartition("=")[2]) for pair in given}
     timed = {time.name for time in mine}
-    names = {plain(name) or name: name for name in _labels(other, theirs) if name != target}
-    keys = {
-        name: names[plain(name) or name] for name in _labels(table, mine) if (plain(name) or name) in names
-    }
-    keys = {
-        name: twin for name, twin in keys.items() if not re.fullmatch(r"column_\d+", name) or name in timed
-    }
+    twins = {plain(name) or name: name for name in _labels(other, theirs) if name != target}
+    named = (name for name in _labels(table, mine) if name in timed or not re.fullmatch(r"column_\d+", name))
+    keys = {name: twin for name in named if (twin := twins.get(plain(name) or name))}
     if mine and theirs and mine[0].name not in keys and theirs[0].name not in keys.values():
         # Two counts of rounds may start from different numbers, but a date is a date under any name.
         if (
@@ -55,7 +51,7 @@ def find_keys(
             keys = {one.name: two.name for one, two in parts if one.unit == two.unit} | keys
         if mine[0].name not in keys:
             keys |= _unshared(table, other, [(mine[0].name, theirs[0].name)], "time")
-    if keys:
+    if timed & keys.keys() or not all(_is_constant(table, other, *pair) for pair in keys.items()):
         return keys
     ours, its = ([n for n in _labels(side, []) if _is_unique(side, n)][:_TRIED] for side in (table, other))
     pairs = [(a, b) for a in ours for b in its if b != target and _are_keys(table, other, a, b, timed)]
@@ -68,6 +64,12 @@ def _unshared(table: Table, other: Table, pairs: list[tuple[str, str]], what: st
         if _agree(table, other, name, twin):
             return {name: twin}
     raise table.error(f"its {what} is {pairs[0][0]!r}, and {other.source}'s is {pairs[0][1]!r}; {_SAY_HOW}")
+
+
+def _is_constant(table: Table, other: Table, name: str, twin: str) -> bool:
+    """Whether both columns hold one value throughout, such as a unit, which pairs nothing."""
+    one, two = (column.unique() for column in _comparable(table, other, name, twin))
+    return len(one) == 1 and one.equals(two)
 
 
 def _is_unique(table: Table, name: str) -> bool:

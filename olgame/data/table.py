@@ -104,7 +104,11 @@ class Table:
             return "nothing"
         if column.dtype.is_float():
             first = column[0]  # it nearly always settles this, and a table may be very wide
-            return "numbers" if (first is not None and not np.isnan(first)) or column.is_not_nan().any() else "nothing"
+            return (
+                "numbers"
+                if (first is not None and not np.isnan(first)) or column.is_not_nan().any()
+                else "nothing"
+            )
         if column.dtype.is_numeric() or column.dtype == pl.Boolean:
             return "numbers"
         if column.dtype != pl.String:
