@@ -5,7 +5,7 @@ from river import datasets
 
 import olgame as og
 
-# The file has a date column too, which the summary shows is left out.
+# The file has a date column too, which sets the order of the rounds.
 found = og.replay(datasets.TrumpApproval().path, target="five_thirty_eight")
 print(found)
 
