@@ -246,6 +246,12 @@ class Global(og.HedgeAdversary):
         return [LEVEL, LEVELS[0], 0.0]
 
 
+def test_unpickling_a_class_does_not_count_as_a_change():
+    live = classes()[1]().start(GAME)
+    pickle.loads(cloudpickle.dumps(live))
+    assert np.array_equal(live.respond(WEIGHTS), WEIGHTS)
+
+
 def test_a_global_that_changes_during_a_match_is_an_error(monkeypatch):
     monkeypatch.setitem(globals(), "LEVELS", LEVELS.copy())
     for name, change in (

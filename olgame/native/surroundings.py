@@ -26,9 +26,14 @@ def _read(code: CodeType) -> tuple[frozenset[CodeType], frozenset[str], frozense
 
 
 def _glance(value: Any) -> Any:
-    if not isinstance(value, np.ndarray):
-        return value
-    return (value if value.size <= _SAMPLE else value.flat[:: value.size // _SAMPLE]).tobytes()
+    """What compares equal unless the value has changed. Unpickling a class gives it new, equal members."""
+    if isinstance(value, np.ndarray):
+        return (value if value.size <= _SAMPLE else value.flat[:: value.size // _SAMPLE]).tobytes()
+    if isinstance(value, tuple):
+        return tuple(map(_glance, value))
+    if isinstance(value, int | float | str | np.generic):
+        return value if value == value else "NaN"
+    return getattr(value, "__code__", type(value))
 
 
 class Surroundings:
@@ -47,6 +52,9 @@ class Surroundings:
     def __reduce__(self) -> Any:
         return Surroundings, (self.owner, self.root, self.attributes)
 
+    def __deepcopy__(self, memo: Any) -> "Surroundings":
+        return self
+
     @property
     def arrays(self) -> list[Any]:
         """The arrays that it reads from outside."""
@@ -55,8 +63,7 @@ class Surroundings:
     def require_unchanged(self) -> None:
         """Compiled code holds the values from when its match was set up, where plain code reads them anew."""
         for name, read, _, seen in self._variables:
-            now = _glance(read())
-            if now is not seen and not (isinstance(now, bytes | int | float | str) and now == seen):
+            if _glance(read()) != seen:
                 raise CompileError(
                     f"{name} has changed since {self.owner.__name__} was set up to play, and compiled code "
                     "cannot see that. Make it a parameter or state, or remove @compiled."

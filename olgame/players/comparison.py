@@ -5,6 +5,7 @@ so rounding never adds up. A difference counts only if the plain class, on its o
 last digits of its numbers, and has sorted no equal values.
 """
 
+import contextlib
 import dataclasses
 import inspect
 import threading
@@ -21,7 +22,7 @@ from olgame.players.trials import DRAWN, Call, CompiledTrial, Outcome, PlainTria
 ROUNDS = 20
 WIDTH = 7  # NumPy adds fewer than eight numbers in order, as compiled code does
 LINES = 200_000
-NUDGES = 12
+NUDGES = 10
 TOLERANCE = 1e-5  # of the largest value in an array
 _ITEMS_PER_LINE = 20
 _RAISED = "raised"
@@ -39,14 +40,9 @@ def require_same_play(occupant: Any, prepared: dict[str, Any]) -> None:
         if native.has_passed(entry):
             return
         budget, compared = isolation.Budget(LINES, surroundings), False
-        for trial_game in (
-            _resized(game, min(game.width, WIDTH), ROUNDS),
-            _resized(game, game.width, game.horizon),
-        ):
-            comparison = _Comparison(occupant, trial_game, prepared, budget)
-            finished = comparison.run(
-                is_real=(trial_game.width, trial_game.horizon) == (game.width, game.horizon)
-            )
+        for width, horizon in (min(game.width, WIDTH), ROUNDS), (game.width, game.horizon):
+            comparison = _Comparison(occupant, _resized(game, width, horizon), prepared, budget)
+            finished = comparison.run()
             compared |= len(comparison.history) > 1
             if finished:
                 break
@@ -82,71 +78,68 @@ class _Comparison:
         self.occupant, self.game, self.prepared, self.budget = occupant, game, prepared, budget
         self.history: list[tuple[Call, Outcome]] = []
 
-    def run(self, is_real: bool) -> bool:
+    def run(self) -> bool:
         """False if the class raised an error, as it may in a game of a size that it was not made for."""
-        try:
-            self.budget.spend(self.game.width)
-            return self._run(is_real)
-        except isolation.Spent:
-            return True
-
-    def _run(self, is_real: bool) -> bool:
-        occupant, game, names = self.occupant, self.game, self.occupant.surroundings.names
-        plain = PlainTrial(occupant, game, self.prepared)
-        compiled = CompiledTrial(occupant, game, self.prepared)
-        for call in calls(
-            type(occupant.player), occupant.seat.has_extra, game.width, min(ROUNDS, game.horizon)
-        ):
-            before = {f"self.{name}": plain.read(name) for name in plain.names}
-            mine = self._make_plain(plain, call)  # first, because only it can be stopped
-            try:
-                compiled.make(call)
-            except Exception:  # a match will raise it too, if it gets there
-                return False
-            if _RAISED in mine:
-                if (
-                    is_real
-                    and _is_pythons(mine[_RAISED])
-                    and not self._is_sensitive(call, mine, _RAISED, np.inf)
-                ):
-                    raise self._error(
-                        call, f"raises {mine[_RAISED]!r} as plain Python, and not when compiled"
-                    )
-                return False
-            theirs = compiled.outcome()
-            for key in () if names & _UNORDERED else mine:
-                is_new = isinstance(mine[key], np.ndarray) and mine[key] is not before.get(key, mine[key])
-                gap = 0.0 if is_new and names & _UNSET else _gap(mine[key], theirs[key])
-                if gap > 1:
-                    if self._is_sensitive(call, mine, key, gap):
-                        break
-                    raise self._error(call, _contrast(key, mine[key], theirs[key]))
-            plain.follow(theirs)
-            self.history.append((call, theirs))
+        occupant, game = self.occupant, self.game
+        with contextlib.suppress(isolation.Spent):
+            self.budget.spend(game.width)
+            plain = PlainTrial(occupant, game, self.prepared)
+            compiled = CompiledTrial(occupant, game, self.prepared)
+            rounds = min(ROUNDS, game.horizon)
+            trial = calls(type(occupant.player), occupant.seat.has_extra, game.width, rounds)
+            return all(self._compare(plain, compiled, call) for call in trial)
         return True
 
-    def _make_plain(self, plain: PlainTrial, call: Call) -> Outcome:
-        arrays = self.occupant.surroundings.arrays
+    def _compare(self, plain: PlainTrial, compiled: CompiledTrial, call: Call) -> bool:
+        """Make the call to both, and say whether the trial can go on."""
+        names = self.occupant.surroundings.names
+        before = {f"self.{name}": plain.read(name) for name in plain.names}
+        mine = self._make_plain(plain, call, self.budget)  # first, because only it can be stopped
         try:
-            with isolation.keeping(arrays, vars(plain.player)), self.budget.counting():
+            compiled.make(call)
+        except Exception:  # a match will raise it too, if it gets there
+            return False
+        if error := mine.get(_RAISED):
+            if _is_pythons(error) and not self._is_sensitive(call, mine, _RAISED, np.inf):
+                raise self._error(call, f"raises {error!r} as plain Python, and not when compiled")
+            return False
+        theirs = compiled.outcome()
+        for key in () if names & _UNORDERED else mine:
+            is_new = isinstance(mine[key], np.ndarray) and mine[key] is not before.get(key, mine[key])
+            gap = 0.0 if is_new and names & _UNSET else _gap(mine[key], theirs[key])
+            if gap > 1:
+                if not self._is_sensitive(call, mine, key, gap):
+                    raise self._error(call, _contrast(key, mine[key], theirs[key]))
+                self.budget.spend(LINES // 10)  # for the replays
+                break
+        plain.follow(theirs)
+        self.history.append((call, theirs))
+        return True
+
+    def _make_plain(self, plain: PlainTrial, call: Call, budget: isolation.Budget) -> Outcome:
+        arrays = self.occupant.surroundings.arrays
+        budget.spend(sum(array.size for array in arrays) // _ITEMS_PER_LINE)
+        try:
+            with isolation.keeping(arrays, vars(plain.player)), budget.counting():
                 plain.make(call)
         except Exception as error:
             return {_RAISED: error}
         outcome = plain.outcome()
-        self.budget.spend(sum(map(np.size, [*outcome.values(), *arrays])) // _ITEMS_PER_LINE + 10)
+        budget.spend(sum(map(np.size, outcome.values())) // _ITEMS_PER_LINE)
         return outcome
 
     def _is_sensitive(self, call: Call, mine: Outcome, key: str, gap: float) -> bool:
         """Whether ties or the last digits of its numbers move the plain class's `key` by a part of `gap`."""
         rng, ties = np.random.default_rng(0), list[bool]()
-        for count in range(NUDGES):
+        for direction in 0, 1, *[None] * NUDGES:
             plain = PlainTrial(self.occupant, self.game, self.prepared)
+            budget = isolation.Budget(2 * LINES, self.occupant.surroundings)
             for earlier, outcome in self.history:
-                self._make_plain(plain, earlier)
+                self._make_plain(plain, earlier, budget)
                 plain.follow(outcome)
-            nudged = plain.nudge(call, rng) if count > 2 else call
-            with isolation.noting_ties(ties), isolation.rounding([None, 0, 1][count] if count < 3 else None):
-                again = self._make_plain(plain, nudged)
+            nudged = plain.nudge(call, rng) if direction is None else call
+            with isolation.noting_ties(ties), isolation.rounding(direction):
+                again = self._make_plain(plain, nudged, budget)
             if any(ties) or (_RAISED in again) != (_RAISED in mine):
                 return True
             if key != _RAISED and _gap(mine[key], again[key]) >= min(gap / 1000, 1e3):

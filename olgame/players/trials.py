@@ -128,7 +128,8 @@ class PlainTrial(Trial):
 
     def read(self, name: str) -> Any:
         """The state itself, not a copy."""
-        return getattr(self.player, name, None)
+        value = getattr(self.player, name, None)
+        return value.astype(np.int64) if isinstance(value, np.uint64) else value  # as an `int` field holds it
 
     def follow(self, outcome: Outcome) -> None:
         """Take on the compiled player's state, so that rounding never adds up. Views stay views."""
