@@ -57,6 +57,14 @@ def test_it_is_refused_in_a_huge_game_and_in_every_thread():
         list(pool.map(refused, range(3)))
 
 
+@pytest.mark.parametrize("options", [{"jobs": 2}, {"timeout": 600}], ids=["threads", "a worker"])
+def test_a_tournament_keeps_the_refusal_in_place_of_a_regret(options):
+    results = og.tournament(GAME, [EWA(), EWA(eta=1)], [Differs(), Greedy()], **options)
+    errors = results.frame["error"].drop_nulls().to_list()
+    assert len(errors) == 2
+    assert all("does not play as its plain self" in error for error in errors)
+
+
 @og.compiled
 class Holder(og.HedgeLearner):
     inner: og.HedgeLearner

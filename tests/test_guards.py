@@ -8,6 +8,7 @@ import re
 import warnings
 
 import cloudpickle
+import gymnasium
 import numba
 import numpy as np
 import pytest
@@ -263,4 +264,9 @@ def test_a_global_that_changes_during_a_match_is_an_error(monkeypatch):
         change()
         with pytest.raises(og.CompileError, match=f"{name} has changed since Global was set up"):
             live.respond(WEIGHTS)
-    assert og.play(GAME, EWA(), Global()).totals.tolist() == [4, 4, 0]
+    env = gymnasium.make("olgame/Hedge-v0", n=3, horizon=4, adversary=Global())
+    env.reset(seed=0)
+    LEVELS[0] = 0.5
+    with pytest.raises(og.CompileError, match="LEVELS has changed"):
+        env.reset()
+    assert og.play(GAME, EWA(), Global()).totals.tolist() == [4, 2, 0]
