@@ -152,3 +152,12 @@ print(outside(np.array([3.0, 4.0]), np.random.default_rng(0)))
         for _ in range(2)
     ]
     assert printed == [f"3.0 {compiled}\n2 True\n30.0\n" for compiled in (True, False)]
+
+
+def test_a_cache_that_another_program_filled_in_part_serves(tmp_path):
+    """The step's inner functions are on disk, and name a record that the second process has yet to define."""
+    start = "import gymnasium, olgame; env = gymnasium.make('olgame/Hedge-v0'); env.reset(seed=0)"
+    environment = os.environ | {"OLGAME_CACHE_DIR": str(tmp_path)}
+    for script in start, f"{start}; env.step(env.action_space.sample())":
+        run = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+        assert run.returncode == 0, run.stderr

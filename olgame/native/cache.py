@@ -68,7 +68,7 @@ class DiskCache(NullCache):
             if hashlib.sha256(data[_CHECKSUM:]).digest() != data[:_CHECKSUM]:
                 return None
             return self._unpack(context, *pickle.loads(data[_CHECKSUM:]))
-        except (OSError, ImportError):  # ImportError: it was compiled in a module that has no name here
+        except (OSError, ImportError, KeyError):  # the last two: it names a module or a record not known here
             return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
