@@ -49,7 +49,8 @@ def test_a_pair_that_may_draw_is_played_every_time(starts):
     for game, adversary in (GAME, OwnGenerator()), (GAME, Uniform()), (og.HedgeGame(2, 20, True), Greedy()):
         starts.clear()
         assert not og.tournament(game, EWA(), adversary, repeats=4, jobs=1).frame["played_once"].any()
-        assert starts == [0, 1, 2, 3]
+        check = [0] if isinstance(adversary, OwnGenerator) else []  # a plain pair must first repeat itself
+        assert starts == [*check, 0, 1, 2, 3]
 
 
 @pytest.mark.parametrize("stored", [False, True])
