@@ -271,9 +271,11 @@ def refuse_fixed_seed(seat: Seat) -> None:
     family = [member.randomness for member in seat.family if member.randomness]
     fixed = [name for randomness in family for name in randomness.seeded_by_itself()]
     if fixed and not (seat.stream_drew() or any(randomness.follows_the_seed() for randomness in family)):
+        unseen = ", or one that olgame cannot see" * (fixed[0] in ("RandomState()", "Random()"))
         raise BadInput(
-            f"{seat.name} gives {fixed[0]} the same seed in every match, so its repeats would be copies of "
-            "one draw. Draw from self.rng, or take the seed from it; for fixed data, draw it in __init__"
+            f"{seat.name} gives {fixed[0]} the same seed in every match{unseen}, so its repeats could be "
+            "copies of one draw. Draw from self.rng, or take the seed from it; for fixed data, draw it in "
+            "__init__"
         )
 
 
