@@ -15,6 +15,7 @@ from olgame.attacks import walk
 from olgame.attacks.exact import solve
 from olgame.attacks.oracle import Oracle, PromisedWeights, declared
 from olgame.attacks.readings import attributes_read
+from olgame.attacks.trust import plays_as_built_in
 from olgame.catalogue import everyone
 from olgame.players.occupant import cast_for
 
@@ -191,7 +192,46 @@ class Listing(Honest):
         self.counts.update(np.flatnonzero(losses).tolist())
 
 
-class Mine(EWA): ...
+class Mine(EWA):
+    def tuned_rate(self):
+        return 0.5
+
+
+class Hopeful(EWA):
+    """It claims less regret."""
+
+    eta = 0.1
+    share: float = 0.75
+
+    def claim(self):
+        return self.share * super().guarantee()
+
+    def guarantee(self):
+        return self.claim()
+
+
+@MODES
+def test_a_subclass_that_changes_nothing_that_plays_needs_no_trial(mode):
+    game = og.HedgeGame(2, 1000)
+    found = solve(game, built(Hopeful, mode), 1)
+    assert found.untried is None
+    assert found.regret == pytest.approx(solve(game, EWA(0.1), 1).regret)
+
+
+@pytest.mark.parametrize(
+    "name", ["tuned_rate", "validate", "weights_ignore", "__init__", "__setattr__", "__post_init__"]
+)
+def test_any_other_override_is_tried(name):
+    assert not plays_as_built_in(type("Changed", (Hopeful,), {name: getattr(EWA, name)})())
+
+
+def test_a_mixture_of_classes_is_tried():
+    class Slow:
+        def tuned_rate(self):
+            return 0.01
+
+    assert not plays_as_built_in(type("Mixed", (Slow, EWA), {})())
+    assert not plays_as_built_in(type("Mixed", (FTL, EWA), {})())
 
 
 def worst(horizon):

@@ -13,7 +13,7 @@ from olgame.attacks import dynamic, exhaustive, walk
 from olgame.attacks.finder import Finding
 from olgame.attacks.oracle import IGNORABLE, Oracle, PromisedWeights, declared
 from olgame.attacks.sequences import replay_of
-from olgame.catalogue import is_built_in
+from olgame.attacks.trust import plays_as_built_in
 from olgame.engine import Match, play
 from olgame.engine.verdicts import rounding
 from olgame.errors import BadInput
@@ -62,7 +62,7 @@ class _Induction:
         game, actor, oracle = self.game, self.actor, self.oracle
         # The tests try the built-in learners' promises, and that a policy is shown nothing of a shift.
         is_policy = native.is_own(type(actor)) and hasattr(actor, "deterministic")
-        is_users = not (is_policy or is_built_in(actor))
+        is_users = not (is_policy or plays_as_built_in(actor))
         samples = itertools.chain(_samples(game), _extremes(game) if is_users else ())
         if not (_repeats(game, self.learner) and all(map(self._holds, samples))):
             return None
