@@ -116,6 +116,10 @@ SAME = [
     "self.seen = hashed(k)",
     "applied(lambda v: v, self.a)[0] = [7.0 for _ in range(k)][0]; self.seen = self.a[0]",
     "x.flat[1] = 2.0; self.seen = x.flat[1] + w.flat[0]",
+    "self.seen = float(x[0] > 0) + float(k > 5) + int(x[1] > 0) + float(k) + min(1, float('inf'))",
+    "self.seen = np.clip(x[0], 0.25, 1) + np.clip(k, 0, 2.5) + np.clip(k, 0, 2) + np.clip(x[1], 1, 0.75)",
+    "self.seen = np.isnan(np.clip(np.nan + zero, 0, 1)) + 0.0",
+    "self.seen = np.clip(x, None, w / 2)[0] + x.clip(0.25)[0] + np.median(w) + sorted([x[1], x[0]])[0]",
 ]
 RAISE = [
     ("self.seen = x[x[1:] > 0].sum()", IndexError),
@@ -152,6 +156,12 @@ STOP = [
     ("self.kept = 0.015; self.seen = round(self.kept, 2)", "np.round"),
     ("self.kept = x[1]; self.seen = (self.kept > 0.1) + (self.kept > 0.2)", "True + True"),
     ("self.b = self.column()", "view of self.table"),
+    ("x[0] = np.nan; sorted(x)", "a NaN"),
+    ("x[0] = np.nan; np.median(x)", "a NaN"),
+    ("x[0] = np.nan; np.linalg.norm(x, np.inf)", "a NaN"),
+    ("x[0] = np.nan; np.clip(w, x[0], 1.0)", "a NaN"),
+    ("x[0] = np.nan; w.clip(0.0, x)", "a NaN"),
+    ("x[0] = np.inf; np.quantile(x, 0.9)", "an infinity"),
 ]
 LINES = [*SAME, *(line for line, _ in RAISE + STOP)]
 
@@ -203,6 +213,8 @@ def test_a_value_that_compiled_code_cannot_follow_stops_it_at_the_line(line, rea
         ("x //= 0.1", "a // b"),
         ("(x > 0).astype(np.uint8) - 2", "uint8"),
         ("self.means[1:] + self.means[:1]", "og.Vector"),
+        ("any(x > 0.2)", "np.any"),
+        ("self.table.mean(axis=0)", "x.sum(axis=k)"),
         ("np.random.rand()", "self.rng"),
         ("[random.gauss(0.0, 1.0) for _ in range(k)]", "self.rng"),
     ],

@@ -13,6 +13,8 @@ from olgame.native import (  # noqa: F401 (most only register their edits, check
     inheritance,
     kinds,
     operators,
+    ordering,
+    scalars,
     shortcuts,
     state,
     unassigned,

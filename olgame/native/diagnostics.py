@@ -21,6 +21,8 @@ _MIXED_LISTS = (
 )
 # The first that fits is shown.
 _WAYS_ROUND = {
+    "global name 'any'": "Write np.any.",
+    "global name 'all'": "Write np.all.",
     "Untyped global name": _GLOBALS,
     "in globals": _GLOBALS,
     "re-entrant": "Write a loop in place of recursion.",
@@ -29,7 +31,9 @@ _WAYS_ROUND = {
     "imprecise type": "Keep a history in an array of fixed size, declared with og.state().",
     "OptionalType": "A number that may be None stays optional after a test for None: write 1.0 * x.",
     "no version of array(": "To copy an array, call its .copy().",
-    "float(bool)": "Write 1.0 * x for float(x).",
+    "length_of_iterator": "Inside np.array([...]), loop over range(n) and not over zip or enumerate.",
+    "array_mean(": "Write x.sum(axis=k) / x.shape[k].",
+    "'round' of type array": "Write np.round(x, k).",
     "'dirichlet'": "Draw rng.standard_gamma(alpha) for each share, and divide by their sum.",
     "_shuffle(": READ_ONLY,
     "_integers(": "rng.integers takes whole numbers and a size in compiled code, and no dtype.",
