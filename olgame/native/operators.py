@@ -141,7 +141,7 @@ def _operators_by_name(state: Any, block: Any, statement: Any) -> None:
     made = expression(statement, "call")
     if made and state.guarded and len(made.args) == 2:
         callee = known(state.func_ir, made.func)
-        if callable(callee) and callee in _OPERATORS:
+        if any(callee is known for known in _OPERATORS):
             statement.value = ir.Expr.binop(_OPERATORS[callee], *made.args, statement.loc)
 
 
@@ -182,7 +182,7 @@ def _outputs(state: Any, block: Any, statement: Any) -> list[Any] | None:
     callee = known(state.func_ir, made.func) if made and state.guarded else None
     if isinstance(callee, np.ufunc) and callee.nout == 1:
         inputs = callee.nin
-    elif not (callable(callee) and (inputs := _INPUTS.get(callee, 0))):
+    elif not (inputs := next((count for known, count in _INPUTS.items() if known is callee), 0)):
         return None
     if len(made.args) == inputs and [name for name, _ in made.kws] == ["out"]:
         made.args, made.kws = [*made.args, made.kws[0][1]], []
