@@ -260,3 +260,18 @@ def test_a_thin_margin_and_none():
     assert widest_separator(thin, np.array([1, -1])) == pytest.approx([0, 1], abs=1e-9)
     for points in [[1.0], [2.0]], [[0.0], [0.0]], [[1.0], [0.0]]:
         assert widest_separator(np.array(points), np.array([1, -1])) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("a b\n1,5 2,25\n3 4,5\n", [[1.5, 2.25], [3, 4.5]]),
+        ('"a" "b"\n"1" 1,5 2,25\n"2" 3 4,5\n', [[1.5, 2.25], [3, 4.5]]),
+        ("  1,5  2,25\n -3,0  4,5\n", [[1.5, 2.25], [-3, 4.5]]),
+        ("load in MW\n1 234,5\n2 345,5\n", [[1234.5], [2345.5]]),
+        ("Jan 2024,5\nFeb 2024,7\n", [[5], [7]]),
+    ],
+)
+def test_decimal_commas_between_spaces(tmp_path, text, rows):
+    (tmp_path / "t.txt").write_text(text)
+    assert og.replay(tmp_path / "t.txt", learners="FTL").rounds.values.tolist() == rows

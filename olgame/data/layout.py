@@ -51,17 +51,26 @@ def _sniff(line: str) -> str:
         return NO_SEPARATOR
 
 
+def _has_decimal_commas(lines: list[str]) -> bool:
+    """Whether every comma is in a number between spaces. A first line like "Jan 2024,5" is two cells."""
+    words = (word for line in lines for word in line.split() if "," in word)
+    spaced = " " in lines[0].strip() and lines[0].count(",") != 1
+    return spaced and all(re.fullmatch(r'"?[-+]?[\d.]+,\d+([eE][-+]?\d+|%)?"?', word) for word in words)
+
+
 def find_separator(head: str) -> str:
     """Each line has a vote, so that a title or a footnote cannot decide."""
     import polars as pl
 
-    lines = [line.strip("\r") for line in head.split("\n") if line.strip()][-_SNIFFED:]
-    separator = statistics.mode([*map(_sniff, reversed(lines)), NO_SEPARATOR])
-    if separator != NO_SEPARATOR or not lines:
+    lines = [line.strip("\r") for line in head.split("\n") if line.strip()]
+    separator = statistics.mode([*map(_sniff, reversed(lines[-_SNIFFED:])), NO_SEPARATOR])
+    if not lines or (separator != NO_SEPARATOR and not (separator == "," and _has_decimal_commas(lines))):
         return separator
+    lines = lines[-_SNIFFED:]
     # Spaces separate the cells, unless they are inside one: 1 234 or 45 %.
     text = cells.tidy(pl.Series(lines))
-    spaced = text.str.contains(r'^\S+ (.* )?"?[-+]?[\d.]*\d|^[-+]?[\d.]+ ') & cells.parse(text, ".").is_null()
+    spaced = text.str.contains(r'^\S+ (.* )?"?[-+]?[\d.]*\d|^[-+]?[\d.,]+ ')
+    spaced &= cells.parse(text, ".").is_null() & cells.parse(text, ",").is_null()
     if 2 * spaced.sum() >= len(lines):
         return " "
     if (
