@@ -74,6 +74,13 @@ TIMES = {
     **spelled(DAYS, "%d-%b-%y", "%a %d %b %Y", "%Y%m%d", "%m/%d/%y", " %Y-%m-%d ", "%d%b%Y", "%Y年%m月%d日"),
     **spelled(MONTHS, "%Y-%m", "%m/%Y", "%b %Y", "%YM%m"),
     **spelled(HOURS, "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M:%S.%f", "%m/%d/%Y %I:%M %p", "%d.%m.%Y %H:%M"),
+    **spelled(DAYS, "%Y_%m_%d", "%G-W%V-%u", "%Y-%m-%d (%a)", "Mo, %d.%m.%Y", "%Y-%m-%d/2025-01-01"),
+    **spelled(HOURS, "%Y%m%dT%H%M%SZ", "%Y-%m-%d %H", "%a %b %d %H:%M:%S %Y", "%Y-%m-%d %H:%M Europe/Paris"),
+    **spelled(MONTHS, "%Y %B", "%b %d %Y %H:%M"),
+    "2023-50": ("x", [f"{2023 + (i + 45) // 52}-{(i + 45) % 52 + 1:02}" for i in range(N)]),
+    "06.2022": ("Monat", [f"{month:%m.%Y}" for month in MONTHS]),
+    "25122023": ("date", [f"{day:%d%m%Y}" for day in DAYS]),
+    "hours as day numbers": ("x", (45301 + (FORWARDS + 1) / 24).round(6)),
     "unpadded": ("x", [f"{d.month}/{d.day}/{d.year}" for d in DAYS]),
     "ordinals": ("x", [f"{d:%b} {d.day}th, {d.year}" for d in DAYS]),
     "German": ("x", [f"{m.day}. {GERMAN[m.month - 1]} {m.year}" for m in MONTHS]),
@@ -169,6 +176,30 @@ def test_an_order_in_doubt_names_the_option(rows, columns, message, fix):
     assert play(table(rows, **columns), **fix)["FTL"].score == RIGHT
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"x": [f"{day:%A}" for day in DAYS]},
+        {"x": (["lun.", "mar.", "mer.", "jeu.", "ven."] * 3)[:N]},
+        {"x": [f"{day:%d/%m}" for day in DAYS]},
+        {"x": [f"d_{i}" for i in range(N)]},
+        {"x": [f"{('Spring', 'Fall')[i % 2]} {2010 + i // 2}" for i in range(N)]},
+        {"YYYY": [m.year for m in MONTHS], "MM": [m.month for m in MONTHS]},
+    ],
+    ids=range(6),
+)
+def test_labels_that_count_down_are_never_played_silently(columns):
+    assert play(table(**columns))["FTL"].score == RIGHT
+    with pytest.raises(og.BadInput, match=r"falls, so the last row may be the earliest.*--keep-order"):
+        play(table(BACKWARDS, **columns))
+
+
+def test_the_hint_at_a_divided_time_has_the_year_first():
+    frame = table(year=2020 + FORWARDS // 4, period=FORWARDS % 4 + 1).head(12)
+    with pytest.raises(og.BadInput, match="--time year,period"):
+        play(frame)
+
+
 def test_day_and_month_do_not_matter_if_the_rows_follow_both():
     assert play(table(d=EITHER))["FTL"].score == RIGHT
 
@@ -231,6 +262,33 @@ def test_each_row_meets_its_own_outcome(mine, theirs, options):
             pair(*files)
 
 
+def test_a_month_is_a_month_however_it_is_spelt():
+    files = table(month=[f"{m:%Y%m}" for m in MONTHS]), table(MIXED, month=[f"{m:%b %Y}" for m in MONTHS])
+    assert pair(*files)["FTL"].score == RIGHT
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs"),
+    [
+        ({"date": [h.date() for h in HOURS], "hour": [h.hour for h in HOURS]}, {"date": HOURS}),
+        ({"t": [f"{h} UTC" for h in HOURS]}, {"t": [f"{h + dt.timedelta(hours=1)} CET" for h in HOURS]}),
+        ({"d": EITHER}, {"d": [f"{month:%m/%d/%Y}" for month in MONTHS]}),
+    ],
+    ids=["divided", "zones", "day and month"],
+)
+def test_times_that_only_look_equal_are_not_paired(mine, theirs):
+    with pytest.raises(og.BadInput, match="the same way in both"):
+        pair(table(**mine), table(**theirs))
+
+
+def test_a_hub_may_call_its_forecasts_and_its_outcomes_alike():
+    made = [day.date() - dt.timedelta(days=7) for day in DAYS]
+    wide = table(reference_date=made, target_end_date=ISO)
+    wide.unpivot(["a", "b"], index=wide.columns[:2], variable_name="model").write_csv("f.csv")
+    pl.DataFrame({"date": ISO, "value": Y}).write_csv("y.csv")
+    assert og.replay("f.csv", "value", outcomes="y.csv", model="model", learners="FTL")["FTL"].score == RIGHT
+
+
 def test_files_that_overlap_are_paired_where_they_do():
     found = pair(table(FORWARDS[1:], Year=2001 + FORWARDS), table(FORWARDS[:-1], year=2001 + FORWARDS))
     assert found["FTL"].score == rmse(leader_errors([A[1:-1], B[1:-1]], Y[1:-1]))
@@ -254,6 +312,11 @@ def test_what_both_files_hold_need_not_be_a_key():
     assert pair(table(unit=["MW"] * N), table(unit=["MW"] * N))["FTL"].score == RIGHT
     table(date=ISO).with_columns(a=A.round()).write_csv("t.csv")
     assert og.replay("t.csv", "y", outcomes="t.csv", learners="FTL").columns == ["a", "b"]
+
+
+def test_bytes_are_no_key():
+    frame = table(blob=[b"\xff%d" % i for i in range(N)])
+    assert og.replay(frame.drop("y"), "y", outcomes=frame["blob", "y"], learners="FTL")["FTL"].score == RIGHT
 
 
 def test_the_time_may_be_in_the_outcomes_alone():
@@ -479,3 +542,16 @@ def test_every_option_is_on_the_command_line(olgame):
     usage = olgame("replay", "--help").out
     names = [{"learners": "learner"}.get(name, name) for name in og.replay.__kwdefaults__]
     assert [name for name in names if f"--{name.replace('_', '-')} " not in usage] == []
+
+
+@pytest.mark.parametrize("name", ["^x$", "*"])
+def test_a_name_is_never_a_pattern_to_polars(name):
+    assert play(table(BACKWARDS, **{name: ISO}))["FTL"].score == RIGHT
+    assert (
+        play(pl.DataFrame({(name if c.name == "site" else c.name): c for c in stacked()}), series=name)[
+            "FTL"
+        ].score
+        == POOLED
+    )
+    for columns in {name: [f"${a}" for a in A], "b": B, "y": Y}, {name: DAYS, "a": A, "b": B, "y": Y}:
+        assert og.replay(columns, "y", learners="FTL")["FTL"].score == RIGHT

@@ -113,7 +113,7 @@ def as_numbers(data: Any, what: str, ndim: int, labels: bool = False) -> Any:
     names = [name for name in table.columns if name not in table.index]
     if not names:
         raise table.error("there are no columns")
-    for dates in (table.frame[name] for name in table.index if table.frame[name].dtype.is_temporal()):
+    for dates in (table.column(name) for name in table.index if table.column(name).dtype.is_temporal()):
         if dates.is_sorted(descending=True) and not dates.is_sorted():
             raise table.error(
                 "its index runs back in time; sort it, or pass .to_numpy() to play from the top"
@@ -122,7 +122,7 @@ def as_numbers(data: Any, what: str, ndim: int, labels: bool = False) -> Any:
         if len(names) > 1:
             raise table.error(f"give one column, not {len(names)}")
         text = labels and table.kind(names[0]) == "text"
-        return table.frame[names[0]].to_list() if text else table.numbers(names[0])
+        return table.column(names[0]).to_list() if text else table.numbers(names[0])
     times = {time.name: TIME for time in find_times(table, set(table.index))}
     reasons = {name: why_not(table, name) or times.get(name) for name in names}
     if found := [f"{name!r} ({why})" for name, why in reasons.items() if why not in (None, "empty")]:

@@ -2,6 +2,7 @@
 
 import re
 import statistics
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -24,24 +25,42 @@ _MONTHS = {
     "Nov": "nov(ember|embre|iembre|embro)?",
     "Dec": "d[eé][cz](ember|embre|embro)?|dic(iembre|embre)?",
 }
+# From Monday, in the same languages. Inside a date, Mar is the month.
+_WEEKDAYS = (
+    "mo(n|nday|ntag)?|lun(di|es|edì)?|seg(unda)?|ma(andag)?",
+    "tu(e|es|esday)?|di(enstag|nsdag)?|mar(di|tes|tedì|$)|ter(ça)?",
+    "we(d|dnesday)?|mi(ttwoch|é|ércoles)?|mer(credi|coledì)?|qua(rta)?|wo(ensdag)?",
+    "th(u|ur|urs|ursday)?|do(nnerstag|nderdag)?|jeu(di)?|jue(ves)?|gio(vedì)?|qui(nta)?",
+    "fr(i|iday|eitag)?|ven(dredi|erdì)?|vie(rnes)?|sex(ta)?|vr(ijdag)?",
+    "sa(t|turday|m|mstag|medi)?|s[aá]b(ado|ato)?|za(terdag)?",
+    "su(n|nday)?|so(nntag)?|dim(anche)?|dom(ingo|enica)?|zo(ndag)?",
+)
+_WEEKDAY = "|".join(_WEEKDAYS).replace("(", "(?:")
 # Each takes a word out, or writes it as Polars does. Python and Polars both run them.
 _REWRITES = {
     rf"(?i)(^|[\W\d])(?:{re.sub(r'[(]', '(?:', names)})(?:\.|$|([\W\d]))": rf"\1{month}\2"
     for month, names in _MONTHS.items()
 } | {
-    r"(?i)^(?:mon|tues?|wed|wednes|thu|thurs?|fri|sat|satur|sun)(?:day)?[.,]* +": "",
+    rf"(?i)^(?:{_WEEKDAY})[.,]* +": "",
+    rf"(?i)(\d[-/.]\d+),? +\(?(?:{_WEEKDAY})\)?$": r"\1",
     r"(\d)(?:st|nd|rd|th)\b": r"\1",
-    " +de +| +": " ",
+    " +(?:de|of|at) +| +": " ",
+    r"^(.{7,}\d)(?: - | to |/)(?:\d{4}-\d\d-|\d\d?[./]\d\d?[./]\d{4}).*": r"\1",  # the start of an interval
+    r"^(\w{3} \d\d?) (\d\d:.*) (\d{4})$": r"\1 \3 \2",  # as C's ctime writes it
+    r"^(\d{8})[T _](\d\d)(\d\d)(\d\d)": r"\1 \2:\3:\4",
+    r"^(\d{8})[T _](\d\d)(\d\d)": r"\1 \2:\3",
+    r"^(\d{4})_(\d\d)_(\d\d)$": r"\1-\2-\3",
+    r"^(\d{4}-\d\d-\d\d[T ]\d\d)$": r"\1:00",
 }
 _CLOCK = re.compile(
     r"(?P<gap>^|[T ,_]+)\d?\d:\d\d(?P<second>:\d\d)?(?P<fraction>\.\d+)?(?P<half> ?[AaPp][Mm])?"
-    r"(?:(?P<offset> ?(?:Z|[+-]\d\d(?::?\d\d)?))|(?P<zone> [A-Z]{3,4}))?$"
+    r"(?:(?P<offset> ?(?:Z|[+-]\d\d(?::?\d\d)?))|(?P<zone> [A-Z]{2,4}| \w+/\w+))?$"
 )
 _PART = r"(?:q|qtr|quarter|h|s|t|m|p|w|wk|week|kw|cw)"
 # Quarters, weeks, seasons and the like have no format, and need only an order.
 _PERIODS = (
     rf"(?i)^(?:fy|cy)? ?(?P<year>(?:19|20)\d\d)"
-    rf"(?:[-/:_ ]*{_PART}[-_ ]?(?P<part>\d\d?)|[-/]\d\d|[-/]\d{{4}})?$",
+    rf"(?:(?:[-/:_ ]*{_PART}[-_ ]?|[-/])(?P<part>\d\d?)|[-/]\d{{4}})?$",
     rf"(?i)^{_PART}[-_ ]?(?P<part>\d\d?)[-/,_ ]+(?:fy ?)?(?P<year>(?:19|20)\d\d)$",
     r"(?i)^q(?P<part>[1-4])[-/' ]+(?:fy ?)?(?P<year>\d\d)$",
     r"(?i)^(?P<part>[1-4])q ?(?P<year>\d\d|\d{4})$",
@@ -68,12 +87,14 @@ def formats(cell: str) -> dict[str, str]:
     day, ending = (cell[: clock.start()], _clock_format(clock)) if clock else (cell, "")
     if re.fullmatch(r"(19|20)\d{6}", day):
         return {"ymd": "%Y%m%d" + ending}
+    if re.fullmatch(r"\d{4}-W\d\d-\d", day):
+        return {"ymd": "%G-W%V-%u" + ending}
     template, fields = "", []
     for token in re.findall(r"\d+|[^\W\d]+|\W", day):
         if token.isdigit() or token in _MONTHS:
             template += "{}"
             fields.append(token)
-        elif token in "-/., '年月日":
+        elif token in "-/., '年月日년월일":
             template += token
         else:
             return {}
@@ -109,6 +130,16 @@ def is_date(cell: str) -> bool:
     return len(cell) < 60 and bool(
         formats(cell) or _SHAPE.search(cell) or any(re.match(p, cell) for p in _PERIODS)
     )
+
+
+def weekdays(cells: Iterable[str]) -> list[int]:
+    """Each cell's day of the week, or nothing unless they are all weekdays, of three kinds or more."""
+    days = []
+    for word in (cell.strip(" .").lower().removesuffix("-feira") for cell in cells):
+        if not (found := [i for i, names in enumerate(_WEEKDAYS) if re.fullmatch(names, word)]):
+            return []
+        days += found[:1]
+    return days if len(set(days)) > 2 else []
 
 
 def readings(cells: "pl.Series", given: str | None = None) -> "dict[str, pl.Series]":

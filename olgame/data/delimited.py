@@ -138,7 +138,7 @@ def _ends_in_footer(frame: "pl.DataFrame") -> bool:
         return False
     alone = all(cell is None for cell in others)
     footer = _SUMMARY.fullmatch(first.strip()) or (alone and _FOOTNOTE.search(first))
-    return bool(footer) and (frame[:, 0] == first).sum() == 1
+    return bool(footer) and (frame[:, 0].alias("") == first).sum() == 1
 
 
 def _ends_in_its_sum(column: "pl.Series") -> bool:

@@ -38,7 +38,9 @@ def from_memory(data: Any, source: str) -> Table:
                 name = f"level_{level}" if name is None else str(name)
                 if name not in (str(taken) for taken, _ in parts):
                     index[name] = data.index.get_level_values(level)
-            frame = pl.DataFrame([_from_pandas(str(name), part) for name, part in [*parts, *index.items()]])
+            frame = pl.DataFrame(
+                [_from_pandas(part).alias(str(name)) for name, part in [*parts, *index.items()]]
+            )
         elif isinstance(data, pl.LazyFrame):
             frame = data.collect()
         elif isinstance(data, pl.Series):
@@ -55,15 +57,15 @@ def from_memory(data: Any, source: str) -> Table:
     return Table(source, frame, np.arange(1, frame.height + 1), index=list(index))
 
 
-def _from_pandas(name: str, series: Any) -> "pl.Series":
+def _from_pandas(series: Any) -> "pl.Series":
     """Without `polars.from_pandas`, which needs PyArrow for text and for nullable numbers."""
     import polars as pl
 
     if series.dtype.kind in "biuf":
-        return pl.Series(name, series.to_numpy(dtype=float, na_value=np.nan))
+        return pl.Series(series.to_numpy(dtype=float, na_value=np.nan))
     if str(series.dtype).startswith("period"):
         series = series.array.to_timestamp()
     if series.dtype.kind in "Mm":
-        times = pl.Series(name, series.to_numpy(dtype=f"{series.dtype.kind}8[us]"))
+        times = pl.Series(series.to_numpy(dtype=f"{series.dtype.kind}8[us]"))
         return times.dt.replace_time_zone("UTC") if getattr(series.dtype, "tz", None) else times
-    return pl.Series(name, [None if gap else str(x) for x, gap in zip(series, series.isna(), strict=True)])
+    return pl.Series([None if gap else str(x) for x, gap in zip(series, series.isna(), strict=True)])

@@ -47,7 +47,7 @@ class _Gathering:
         elif second is None and self.kind in ("experts", "linear"):
             self.read_target(self.table, self.own_target())
             self.taken[str(self.target)] = "the target"
-        elif second is not None and self.roles.target is not None:
+        elif second is not None and self.roles.target is not None and not self.model:
             if own := self.table.get(self.roles.target):
                 self.taken[own] = "named like the target"
         self.find_times()
@@ -78,9 +78,7 @@ class _Gathering:
 
     def find_times(self) -> None:
         table, roles = self.table, self.roles
-        named = (
-            [] if self.model else [table.get(p) for c in several(roles.columns) for p in str(c).split(",")]
-        )
+        named = [] if self.model else [table.get(name) for name in table.parts(roles.columns)]
         played = {name for name in [*named, self.value] if name and table.kind(name) == "numbers"}
         self.times = [] if table.label else find_times(table, {*self.taken, *played})
         if self.kind == "linear":  # a year or an hour that comes in no order is a coordinate
@@ -139,7 +137,7 @@ class _Gathering:
         import polars as pl
 
         rows = pl.Series(pairs).replace(-1, None)
-        frame = self.table.frame.hstack([second.frame[name].gather(rows) for name in names])
+        frame = self.table.frame.hstack([second.column(name).gather(rows).alias(name) for name in names])
         self.table = dataclasses.replace(self.table, frame=frame)
         self.find_times()
 
@@ -177,15 +175,15 @@ class _Gathering:
         table, played = self.table, {*used, *self.groups, self.target}
         for name in (name for name in table.columns if name not in played):
             reason = why_not(table, name, outcomes) if table.can_label(name) else None
-            if name in table.index or (reason and table.is_whole(name)):
-                order.check_index(table, name)
+            if reason or (name in table.index and table.kind(name) == "numbers"):
+                order.check_direction(table, name)
             if self.kind != "linear" and not self.groups and reason in ("text", CODE, NAMED):
                 order.check_one_series(table, name, lone=len(used) == 1 and reason == "text")
 
     def labelled_rows(self) -> Indices:
         """Every row, each of which must say what series and model it belongs to."""
         for name in self.groups:
-            if self.table.frame[name].dtype.is_nested():
+            if self.table.column(name).dtype.is_nested():
                 raise self.table.error(f"column {name!r} holds lists or records, not labels")
             if (gaps := self.table.key(name).cast(str).fill_null("") == "").any():
                 raise self.table.gap(name, gaps.arg_true()[0], "but every row needs one; fill it in")
@@ -266,7 +264,7 @@ class _Gathering:
 
 def _is_forecast(time: Time, outcomes: Vector) -> bool:
     table, name = time.table, time.name
-    if table.kind(name) != "numbers" or direction(table.frame[name]):
+    if table.kind(name) != "numbers" or direction(table.column(name)):
         return False
     return forecasts(table.probe(name), outcomes)
 

@@ -45,7 +45,7 @@ def _frames(found: Any, learners: list[Any]) -> "Iterator[pl.DataFrame]":
     rows = np.append(rounds.rows[order], rounds.future)
     shared = {"round": np.arange(1, len(rows) + 1), table.unit: table.places[rows]}
     for name in (rounds.time or [name for name, why in rounds.left_out.items() if why == "dates"])[:1]:
-        shared["date"] = table.frame[name].gather(rows)
+        shared["date"] = table.column(name).gather(rows)
     if game.kind in ("experts", "linear"):
         answers = np.append(rounds.answers[order], np.full(len(rounds.future), np.nan))
         shared["label" if game.kind == "linear" else "outcome"] = answers

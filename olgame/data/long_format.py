@@ -11,7 +11,7 @@ from olgame.data.table import MAX_CELLS, Table, listed, select
 
 def find_model(table: Table, model: str, name: str) -> str:
     """The model of this name. The outcomes may be one, when a whole table was melted."""
-    names = table.frame[model].cast(str).str.strip_chars().drop_nulls().unique(maintain_order=True).to_list()
+    names = table.column(model).cast(str).str.strip_chars().drop_nulls().unique(maintain_order=True).to_list()
     return select(table, [*names, *table.columns], [name])[0]
 
 

@@ -1,11 +1,14 @@
 """The order in which rows are played: series by series, each from its earliest time."""
 
+import re
 import shlex
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from olgame.arrays import Indices
+from olgame.arrays import Indices, Vector
+from olgame.data.dates import weekdays
 from olgame.data.table import Table, listed
 from olgame.data.times import UNITS, Time, direction
 
@@ -20,13 +23,15 @@ def clock(table: Table, times: list[Time], groups: list[str]) -> list[Time]:
     times = [time for time in times if time.name not in groups]
     if not times or (len(times) == 1 and times[0].unit == "date"):
         return times
-    distinct = {time.name: table.frame[time.name].n_unique() for time in times}
+    distinct = {time.name: table.column(time.name).n_unique() for time in times}
     changing = [time for time in times if distinct[time.name] > 1 or table.frame.height == 1]
     if not (times := changing or [time for time in times if time.unit == "date"][:1]):
         return []
     tiers = ["date"], ["year", "step"], *([unit] for unit in UNITS[2:])
     rivals = next(found for tier in tiers if (found := [time for time in times if time.unit in tier]))
-    main = max(rivals, key=lambda time: (distinct[time.name], any(map(direction, time.readings.values()))))
+    main = max(
+        rivals, key=lambda t: (distinct[t.name], not t.issued, any(map(direction, t.readings.values())))
+    )
     finer = UNITS[UNITS.index(main.unit) + 1 :] if main.unit in UNITS else []
     finer = ["hour", "minute"] if main.unit == "date" and not any(t.unit == "day" for t in times) else finer
     parts = [time for unit in finer for time in times if time.unit == unit and time.readings]
@@ -59,7 +64,7 @@ def sort(
     tied = np.logical_and.reduce([together, *(np.diff(time[order]) == 0 for time in times)])
     names = [time.name for time in keys]
     if tied.any() and not ties:
-        raise _repeated(table, names, series, model, np.sort(rows[tied.argmax() :][:2]))
+        raise _repeated(table, keys, series, model, np.sort(rows[tied.argmax() :][:2]))
     forwards = (np.diff(rows) > 0)[together & ~tied]
     # If the rows stand in the order of one date, another that comes in no order casts no doubt on it.
     arranged = forwards.all() or not forwards.any()
@@ -109,14 +114,40 @@ def codes(table: Table, names: list[str]) -> Indices:
     return keys.with_row_index("row").select(pl.col("row").min().over(keys.columns)).to_series().to_numpy()
 
 
-def check_index(table: Table, name: str) -> None:
-    """With no time, rows play from the top. An index that falls shows that this may be backwards."""
-    steps = np.diff(table.probe(name)) if table.kind(name) == "numbers" else np.zeros(0)
-    if len(steps) > 1 and (steps < 0).all():
+def check_direction(table: Table, name: str) -> None:
+    """With no time, rows play from the top. That may be backwards if an index or a label counts down."""
+    steps, numbers = _steps(table, name), table.kind(name) == "numbers"
+    down, up = np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)
+    years = numbers and 1900 <= table.probe(name, 1)[0] <= 2100 and not up
+    if down > 3 * up and (years or down >= max(2, len(steps) / 5)):
+        if not numbers:
+            fix = "reverse the rows, or add dates such as 2024-01-31, or play"
+        elif down == len(steps):
+            fix = f"play from there with --time {option([name])}, or"
+        else:
+            fix = "name the columns of the time with --time, from coarse to fine, or play"
         raise table.error(
             f"{'its index' if name in table.index else repr(name)} falls, so the last row may be the "
-            f"earliest; play from there with --time {option([name])}, or from the top with --keep-order"
+            f"earliest; {fix} from the top with --keep-order"
         )
+
+
+def _labels(table: Table, name: str) -> list[str]:
+    return [str(cell) for cell in table.column(name)[:1000] if cell is not None]
+
+
+def _steps(table: Table, name: str) -> Vector:
+    """The change from row to row: in a number, a weekday, or the only number in a label that changes."""
+    if table.kind(name) == "numbers":
+        return np.diff(table.probe(name))
+    labels = _labels(table, name)
+    if days := weekdays(labels):
+        return (np.diff(days) + 3.0) % 7 - 3
+    numbers = [re.findall(r"\d+", label) for label in labels]
+    changes = (
+        [float(b) - float(a) for a, b in zip(*pair, strict=False) if a != b] for pair in pairwise(numbers)
+    )
+    return np.array([change[0] if len(change) == 1 else 0 for change in changes])
 
 
 def check_one_series(table: Table, name: str, lone: bool) -> None:
@@ -124,14 +155,14 @@ def check_one_series(table: Table, name: str, lone: bool) -> None:
 
     Beside a `lone` column of numbers, any labels that repeat may name models.
     """
+    if "day" in name.lower() or table.column(name).has_nulls() or weekdays(_labels(table, name)):
+        return
     labels = codes(table, [name])
     count = len(np.unique(labels))
-    if 1 < count <= len(labels) / 2 and not table.frame[name].has_nulls() and "day" not in name.lower():
-        blocks, turns = (
-            np.count_nonzero(np.diff(labels)) == count - 1,
-            (labels[count:] == labels[:-count]).all(),
-        )
-        turns &= table.kind(name) == "text"  # numbers in turn are more often hours or months
+    if 1 < count <= len(labels) / 2:
+        blocks = np.count_nonzero(np.diff(labels)) == count - 1
+        # Numbers in turn are more often hours or months.
+        turns = table.kind(name) == "text" and (labels[count:] == labels[:-count]).all()
         if lone or ((blocks or turns) and np.bincount(labels)[labels].min() > 1):
             raise table.error(
                 f"{name!r} splits the rows into {count:,} groups; give --series {option([name])} to play "
@@ -141,21 +172,26 @@ def check_one_series(table: Table, name: str, lone: bool) -> None:
 
 
 def _repeated(
-    table: Table, names: list[str], series: list[str], model: str | None, pair: Indices
+    table: Table, keys: list[Time], series: list[str], model: str | None, pair: Indices
 ) -> Exception:
-    first, second = map(int, pair)
+    (first, second), names = map(int, pair), [time.name for time in keys]
     cells = " ".join(table.cell(name, first) for name in names)
     apart = separating(table, [*series, *names, *([model] if model else [])])
     fixes = []
     if apart:
         fixes.append(f"give --series {option([*series, *apart])} to play each series apart")
         if len(apart) == 1 and table.kind(apart[0]) == "numbers":
-            fixes.append(f"--time {option([*names, *apart])} if it divides the time")
-        if models := [name for name in apart if not model and _may_name_models(table, name)]:
+            years = 1900 <= table.probe(apart[0], 1)[0] <= 2100
+            fixes.append(f"--time {option(apart + names if years else names + apart)} if it divides the time")
+        if models := [n for n in apart if not model and (table.kind(n) == "text" or "model" in n.lower())]:
             choice = option(models) if len(models) == 1 else "COLUMN"
             fixes.append(f"--model {choice} if each row holds one model's number")
     if model:
         fixes = fixes or ["keep one of them"]
+    elif not keys[0].sortable:
+        fixes.append(
+            f"{'' if apart else 'add full dates, or give '}--keep-order to play the rows from the top"
+        )
     else:
         fixes.append(
             f"{'' if apart else 'delete one, or give '}--allow-ties to play such rows in the order given"
@@ -168,15 +204,11 @@ def _repeated(
     )
 
 
-def _may_name_models(table: Table, name: str) -> bool:
-    return table.kind(name) == "text" or "model" in name.lower()
-
-
 def separating(table: Table, names: list[str]) -> list[str]:
     """A few more columns that make each row differ from the others, or none if no labels do."""
     half = table.frame.height / 2
     labels = [name for name in table.columns if name not in names and table.can_label(name)]
-    sizes = {name: table.frame[name].n_unique() for name in labels[:_TRIED]}
+    sizes = {name: table.column(name).n_unique() for name in labels[:_TRIED]}
     numeric = {name: table.kind(name) == "numbers" and not table.has_words(name) for name in sizes}
     found = [name for name in sizes if sizes[name] <= half + 1 or not numeric[name]]
     found.sort(key=lambda name: (numeric[name], table.kind(name) == "dates", sizes[name]))

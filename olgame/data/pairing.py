@@ -15,10 +15,7 @@ from olgame.data.times import Time, as_time
 if TYPE_CHECKING:
     import polars as pl
 
-# The day on which a forecast was made is not the day of its outcome.
-_ISSUED = re.compile(
-    r"(cutoff|origin|issued?|made|created|run|as_?of|reference|forecast)(_(date|time|at|on))?"
-)
+_ZONE = re.compile(r":\d\d.* ([A-Z]{3,4}|[A-Z]T|\w+/\w+)\s*$")
 _TRIED = 20  # columns of each table, as keys that have different names
 _SAY_HOW = "name the columns that pair them with --on, such as --on day=date, or give --by-position"
 
@@ -30,11 +27,7 @@ def find_keys(
     if roles.by_position:
         return {}
     if several(roles.on):
-        given = [
-            p
-            for name in map(str, several(roles.on))
-            for p in ([name] if table.get(name) else name.split(","))
-        ]
+        given = table.parts(roles.on)
         return {table.find(pair.partition("=")[0]): other.find(pair.rpartition("=")[2]) for pair in given}
     timed = {time.name for time in mine}
     twins = {plain(name) or name: name for name in _labels(other, theirs) if name != target}
@@ -42,15 +35,18 @@ def find_keys(
     keys = {name: twin for name in named if (twin := twins.get(plain(name) or name))}
     if mine and theirs and mine[0].name not in keys and theirs[0].name not in keys.values():
         # Two counts of rounds may start from different numbers, but a date is a date under any name.
-        if (
-            mine[0].unit in ("date", "year")
-            and not mine[0].rivals
-            and not _ISSUED.fullmatch(plain(mine[0].name))
-        ):
+        if mine[0].unit in ("date", "year") and not mine[0].issued and all(r.issued for r in mine[0].rivals):
             parts = zip(mine, theirs, strict=False)
             keys = {one.name: two.name for one, two in parts if one.unit == two.unit} | keys
         if mine[0].name not in keys:
             keys |= _unshared(table, other, [(mine[0].name, theirs[0].name)], "time")
+    finer = [time.name for time in mine[1:] if time.name not in keys and mine[0].name in keys]
+    if finer and table.frame[[*keys, *finer]].n_unique() > table.frame[list(keys)].n_unique():
+        on = option([name if name == twin else f"{name}={twin}" for name, twin in keys.items()])
+        raise table.error(
+            f"{listed(finer)} divides its time, but {other.source} has no such column; write the time the "
+            f"same way in both, or give --on {on} if such rows share one outcome"
+        )
     if timed & keys.keys() or not all(_is_constant(table, other, *pair) for pair in keys.items()):
         return keys
     ours, its = ([n for n in _labels(side, []) if _is_unique(side, n)][:_TRIED] for side in (table, other))
@@ -73,7 +69,7 @@ def _is_constant(table: Table, other: Table, name: str, twin: str) -> bool:
 
 
 def _is_unique(table: Table, name: str) -> bool:
-    return table.frame[name].n_unique() == table.frame.height > 1
+    return table.column(name).n_unique() == table.frame.height > 1
 
 
 def _are_keys(table: Table, other: Table, name: str, twin: str, timed: set[str]) -> bool:
@@ -115,10 +111,8 @@ def join(table: Table, other: Table, keys: dict[str, str], answers: Vector, time
         and 0 < len(by_time) < len(on)
         and all(s[by_time].is_unique().all() for s in (mine, theirs))
     ):
-        lost = (
-            mine.join(theirs, by_time, how="left", maintain_order="left")["row"].is_not_null()
-            & rows.is_null()
-        )
+        lost = mine.join(theirs, by_time, how="left", maintain_order="left")["row"].is_not_null()
+        lost &= rows.is_null()
         if lost.any():
             raise table.error(
                 f"{other.source} has this time, but differs in {listed([k for k in keys if k not in time])}; "
@@ -147,18 +141,33 @@ def _comparable(table: Table, other: Table, name: str, twin: str) -> "tuple[pl.S
             if doubts and mine.readings.keys() != theirs.readings.keys():
                 raise doubts[0].doubt()
             one, two = (next(iter(time.readings.values())) for time in (mine, theirs))
-            if one.dtype != two.dtype:
+            zones = _zones(table, name), _zones(other, twin)
+            alike, others = one.dtype == two.dtype, [*theirs.readings.values()][1:]
+            swapped = alike and any(_shared(one, times) > _shared(one, two) for times in others)
+            if alike and not swapped and not (all(zones) and zones[0].isdisjoint(zones[1])):
+                return one, two
+            # 2024-12 is a month in one file, and a week in another that also has 2024-13.
+            if swapped or not set(table.key(name)) & set(other.key(twin)):
                 raise table.error(
                     f"{name!r} is written like {table.cell(name, 0)!r}, but in {other.source} like "
                     f"{other.cell(twin, 0)!r}; write them the same way in both, or give --by-position"
                 )
-            return one, two
     one, two = table.key(name).cast(pl.String), other.key(twin).cast(pl.String)
     if "numbers" in kinds:  # 01 is 1, beside codes such as US
         one, two = (
             text.cast(pl.Float64, strict=False).cast(pl.String).fill_null(text) for text in (one, two)
         )
     return one, two
+
+
+def _zones(table: Table, name: str) -> set[str]:
+    """The names of its time zones, such as CET. Their offsets are not known."""
+    cells = table.column(name).gather_every(1 + table.frame.height // 1000)
+    return {zone for cell in cells if isinstance(cell, str) for zone in _ZONE.findall(cell)}
+
+
+def _shared(one: "pl.Series", two: "pl.Series") -> int:
+    return int(one.is_in(two.implode()).sum())
 
 
 def _agree(table: Table, other: Table, name: str, twin: str) -> bool:

@@ -56,15 +56,27 @@ class Table:
         place = "" if row is None else f", {self.unit} {self.places[row]}"
         return BadInput(printable(f"{self.source}{place}: {message}"))
 
+    def column(self, name: str) -> "pl.Series":
+        """A column without its name, since Polars would take one such as ^x$ or * for a pattern."""
+        return self.frame[name].alias("")
+
     def cell(self, name: str, row: int) -> str:
         """A cell as text."""
-        value = self.frame[name][int(row)]
+        value = self.column(name)[int(row)]
         return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value).strip()
 
     def gap(self, name: str, row: int, cause: str) -> BadInput:
         """The error for a cell with no value."""
         shown = f"holds {self.cell(name, row)!r}" if self.cell(name, row) else "is empty or NA"
         return self.error(f"column {name!r} {shown}, {cause}", row)
+
+    def parts(self, given: Any) -> list[str]:
+        """Names as an option gives them. A text that is no name itself may list several, with commas."""
+        return [
+            part
+            for text in map(str, several(given))
+            for part in ([text] if self.get(text) else text.split(","))
+        ]
 
     def get(self, name: Any) -> str | None:
         return _closest(self.columns, str(name))
@@ -80,13 +92,13 @@ class Table:
 
     def filled(self, name: str) -> "pl.Series":
         """A column of text, with null for the usual marks of a missing value. It is quicker than `tidy`."""
-        column, marks = self.frame[name], [*cells.MISSING, "nat", "NaT", "NaN", " ", *self.dialect.missing]
+        column, marks = self.column(name), [*cells.MISSING, "nat", "NaT", "NaN", " ", *self.dialect.missing]
         gaps = column.is_in([*marks, *map(str.upper, marks), *map(str.title, marks)])
         return column.set(gaps, None) if gaps.any() else column
 
     def sample(self, name: str) -> "pl.Series":
         """Up to 1,000 of the values in a column of text."""
-        column = self.frame[name].drop_nulls()
+        column = self.column(name).drop_nulls()
         sample = cells.tidy(column.gather_every(1 + len(column) // 1000), self.dialect.missing).drop_nulls()
         return sample if len(sample) else cells.tidy(column, self.dialect.missing).drop_nulls()[:1000]
 
@@ -99,16 +111,13 @@ class Table:
     def _kind(self, name: str) -> str:
         import polars as pl
 
-        column = self.frame[name]
+        column = self.column(name)
         if column.null_count() == len(column):
             return "nothing"
         if column.dtype.is_float():
             first = column[0]  # it nearly always settles this, and a table may be very wide
-            return (
-                "numbers"
-                if (first is not None and not np.isnan(first)) or column.is_not_nan().any()
-                else "nothing"
-            )
+            filled = (first is not None and not np.isnan(first)) or column.is_not_nan().any()
+            return "numbers" if filled else "nothing"
         if column.dtype.is_numeric() or column.dtype == pl.Boolean:
             return "numbers"
         if column.dtype != pl.String:
@@ -135,10 +144,8 @@ class Table:
         columns = [self._convert(name) for name in names]
         if fault := next((fault for _, fault in columns if fault), None):
             raise fault
-        frame, result = (
-            pl.DataFrame([column for column, _ in columns]),
-            np.empty((self.frame.height, len(names))),
-        )
+        frame = pl.DataFrame([column.alias(str(i)) for i, (column, _) in enumerate(columns)])
+        result = np.empty((self.frame.height, len(names)))
         for start in range(0, len(result), _BLOCK):
             result[start : start + _BLOCK] = frame.slice(start, _BLOCK).to_numpy()
         return result
@@ -157,8 +164,10 @@ class Table:
 
     def can_label(self, name: str) -> bool:
         """Whether it could say which row is which, as text, dates and whole numbers can."""
-        nested = self.frame[name].dtype.is_nested()
-        return (self.kind(name) in ("text", "dates") and not nested) or self.is_whole(name)
+        import polars as pl
+
+        text = self.kind(name) == "text" and self.column(name).dtype == pl.String  # not lists or bytes
+        return text or self.kind(name) == "dates" or self.is_whole(name)
 
     def is_row_numbers(self, name: str) -> bool:
         """Whether it holds whole numbers under no name, as pandas and R write them."""
@@ -175,7 +184,7 @@ class Table:
         """The column as it is compared: text has no padding and no case."""
         import polars as pl
 
-        column = self.frame[name]
+        column = self.column(name)
         return column.str.strip_chars().str.to_lowercase() if column.dtype == pl.String else column
 
     def _convert(self, name: str) -> "tuple[pl.Series, BadInput | None]":
@@ -183,15 +192,13 @@ class Table:
 
         if name in self._numbers:
             return self._numbers[name]
-        column, fault = self.frame[name], None
+        column, fault = self.column(name), None
         if column.dtype == pl.String:
             column, fault = self._parse(name, cells.tidy(column, self.dialect.missing))
         elif (kind := self.kind(name)) in ("dates", "text"):
-            column, fault = (
-                column.is_null().cast(pl.Float64) * np.nan,
-                self.error(f"column {name!r} holds {kind}, not numbers"),
-            )
-        column = (column if column.dtype == pl.Float64 else column.cast(pl.Float64)).alias(name)
+            column = column.is_null().cast(pl.Float64) * np.nan
+            fault = self.error(f"column {name!r} holds {kind}, not numbers")
+        column = column if column.dtype == pl.Float64 else column.cast(pl.Float64)
         if self.dialect.missing:  # -999 is -999.0 too
             marks = pl.Series(self.dialect.missing).cast(pl.Float64, strict=False).drop_nulls().to_list()
             column = column.set(column.is_in(marks).fill_null(False), None)

@@ -27,7 +27,7 @@ def outcomes(table: Table, name: str, positive: Any, notes: list[str]) -> Vector
     if positive is not None:
         return _is_positive(table, name, positive, notes, "is 1, and any other is 0")
     if table.kind(name) == "text" and table.has_words(name):
-        first = int(table.frame[name].is_not_null().arg_max() or 0)
+        first = int(table.column(name).is_not_null().arg_max() or 0)
         raise table.error(
             f"column {name!r} holds text, such as {table.cell(name, first)!r}; for labelled points, add "
             "--game linear, and for forecasts of an event, name it with --positive",
@@ -50,7 +50,7 @@ def _is_positive(table: Table, name: str, positive: Any, notes: list[str], meani
             number = pl.Series([positive]).cast(pl.Float64, strict=False)[0]
             positive = cells.BOOLEANS.get(positive.lower(), positive) if number is None else number
     else:
-        text = table.frame[name].cast(pl.String).str.strip_chars()
+        text = table.column(name).cast(pl.String).str.strip_chars()
         signs = set(text.drop_nulls().unique()) == {"+", "-"}
         column = text if signs else cells.tidy(text, table.dialect.missing)
     classes = column.drop_nulls().unique().sort().to_list()

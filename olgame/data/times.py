@@ -16,14 +16,10 @@ if TYPE_CHECKING:
 
 # Numbers have no spelling to know a date by, so they need a name, and values that fit it. Coarse to fine.
 _UNITS = {
-    "date": (
-        r"(.*(?<!to)_)?(date|datetime|timestamp)|datum|fecha|week_(end|start)(ing)?",
-        1000,
-        np.inf,
-    ),
-    "year": (r"((fiscal|calendar|iso)_?)?(year|yr)|fy|jahr|année|annee|año|anno", 1000, 2999),
+    "date": (r"(.*(?<!to)_)?(date|datetime|timestamp)|datum|fecha|week_(end|start)(ing)?", 1000, np.inf),
+    "year": (r"((fiscal|calendar|iso)_?)?(year|yr)|fy|jahr|année|annee|a[nñ]o|anno|jaar", 1000, 2999),
     "quarter": (r"quarter|qtr", 1, 4),
-    "month": (r"month(_?(of_year|num|number|no))?|monat|mois|mes|mese", 1, 12),
+    "month": (r"month(_?(of_year|num|number|no))?|mnth|monat|mois|m[eê]s|mese|maand", 1, 12),
     "week": (r"(iso|epi|calendar)?_?week(_?(of_year|num|number|no))?|woche", 0, 53),
     "day": (r"day(_?(of_year|of_month|num|number|no))?|tag|jour", 1, 366),
     "hour": (r"hour(_?(of_day|ending))?|stunde", 0, 24),
@@ -32,6 +28,9 @@ _UNITS = {
 _COUNTER = re.compile(
     r"(t|ts|ds|time|zeit|step|time_?step|round|period|iteration|trial|quarter|month|week|day|hour|date|year)"
     r"(_?(id|idx|index|num|number|no))?"
+)
+_ISSUED = re.compile(
+    r"(cutoff|origin|issued?|made|created|run|as_?of|reference|forecast)(_(date|time|at|on))?"
 )
 UNITS = list(_UNITS)
 
@@ -53,6 +52,11 @@ class Time:
     rivals: "list[Time]" = field(default_factory=list)
     """Other columns that could be the time, and so must agree with it."""
 
+    @property
+    def issued(self) -> bool:
+        """Whether it is named for the day on which a forecast was made, which is not that of its outcome."""
+        return bool(_ISSUED.fullmatch(plain(self.name)))
+
     def values(self) -> "pl.Series":
         """The times. Two readings leave no doubt about the order if the rows follow both already."""
         if not self.readings:
@@ -72,7 +76,11 @@ class Time:
         return self.table.error(
             f"{self.table.cell(self.name, row)!r} in column {self.name!r} could be {one[row]:%d %B %Y} or "
             f"{two[row]:%d %B %Y}; "
-            + (f"say which with {choice}" if order in dates.ORDERS else "write the year in full"),
+            + (
+                f"say which with {choice}"
+                if order in dates.ORDERS
+                else "write the year in full, or give --keep-order"
+            ),
             row,
         )
 
@@ -99,17 +107,17 @@ def find_times(table: Table, besides: set[Any]) -> list[Time]:
 def as_time(table: Table, name: str, unit: str | None = None) -> Time:
     import polars as pl
 
-    column, kind = table.frame[name], table.kind(name)
+    column, kind = table.column(name), table.kind(name)
     if kind == "numbers":
         values, unit = table.numbers(name), unit or _unit(table, name) or "step"
         column = pl.Series(values).fill_nan(None)
-        if _are_days(values):
-            return _from_text(table, name, column.cast(pl.Int64).cast(pl.String))
+        if (text := _unpacked(values, unit == "date")) is not None:
+            return _from_text(table, name, text)
         if unit == "date" and _are_day_numbers(values):
             seconds = ((column - 25_569) * 86_400).round().cast(pl.Int64)  # day 25,569 began 1970
             return Time(table, name, unit, {"ymd": (seconds * 10**6).cast(pl.Datetime("us"))})
         # Under "date", 150124 may be a day, a month and a year.
-        packed = unit == "date" and 1e5 <= np.nanmax(values) < 1e8 and not _are_months(values)
+        packed = unit == "date" and 1e5 <= np.nanmax(values) < 1e8
         return Time(table, name, unit, {"number": column}, unit in ("date", "year", "step") and not packed)
     if column.dtype == pl.String:
         return _from_text(table, name, table.filled(name))
@@ -119,6 +127,25 @@ def as_time(table: Table, name: str, unit: str | None = None) -> Time:
     if not column.dtype.is_temporal():
         return Time(table, name, "date")
     return Time(table, name, "hour", {"number": column.to_physical().cast(pl.Float64)}, sortable=False)
+
+
+def _unpacked(values: Vector, named: bool) -> "pl.Series | None":
+    """Dates that were read as numbers, as text: 20240131, and if `named`, 202401, 01.2024 and 31012024."""
+    import polars as pl
+
+    def text(numbers: Vector) -> "pl.Series":
+        return pl.Series(numbers).fill_nan(None).cast(pl.Int64).cast(pl.String)
+
+    if _are_days(values):
+        return text(values)
+    if not named:
+        return None
+    months = (values % 1 * 1e4).round() * 100 + values // 1 if np.nanmax(values) < 13 else values
+    if _are_months(months):
+        return text(months * 100 + 1)
+    if 1e6 < np.nanmin(values) <= np.nanmax(values) < 32e6 and _are_months(values % 1e4 * 100 + 1):
+        return text(values).str.zfill(8).str.replace("(..)(..)", "${1}/${2}/")
+    return None
 
 
 def _from_text(table: Table, name: str, cells: "pl.Series") -> Time:
@@ -169,7 +196,8 @@ def _unit(table: Table, name: str) -> str | None:
     words, start = plain(name), table.probe(name, 1)
     named = _named_unit(name)
     counter = _COUNTER.fullmatch(words)
-    dated = ((start >= 1900) & (start <= 2100)) | ((start % 1 == 0) & (start >= 30_000))
+    on_time = abs(start * 96 - (start * 96).round()) < 0.01  # whole, or a day number to a quarter of an hour
+    dated = ((start >= 1900) & (start <= 2100)) | ((start >= 30_000) & on_time)
     if not (named or counter or (dated.any() and not table.is_identifier(name))):
         return None
     values = table.probe(name)
@@ -177,7 +205,7 @@ def _unit(table: Table, name: str) -> str | None:
     if not len(values):
         return None
     low, high, whole = values.min(), values.max(), (values % 1 == 0).all()
-    if len(values) >= 3 and _are_days(values):
+    if len(values) >= 3 and _unpacked(values, named in ("date", "month")) is not None:
         return "date"
     if named and _UNITS[named][1] <= low and high <= _UNITS[named][2]:
         if (whole and (low, high) != (0, 1)) or (named == "date" and low >= 30_000):
@@ -195,9 +223,11 @@ def _unit(table: Table, name: str) -> str | None:
     if low >= 1900 and high <= 2100:
         return "year" if any(np.allclose(steps, step, atol=0.01) for step in (1, 1 / 4, 1 / 12)) else None
     months = _are_months(values) and np.isin(steps, (1, 89)).all()
-    days = _are_day_numbers(values) and steps[0] in (1, 7)
+    days = _are_day_numbers(values) and any(
+        np.allclose(steps, n, 0, 1e-4) for n in (7, 1, 1 / 24, 1 / 48, 1 / 96)
+    )
     seconds = low > 9e8 and steps[0] % 60 == 0 < steps[0] and steps[0] % 10**6
-    return "date" if months or ((days or seconds) and (steps == steps[0]).all()) else None
+    return "date" if months or days or (seconds and (steps == steps[0]).all()) else None
 
 
 def _counts(values: Vector, whole: bool, one_way: bool) -> bool:
