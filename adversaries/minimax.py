@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from olgame import HedgeAdversary, Matrix, Vector, compiled, state
-from olgame.solutions import cost, first_weight, needs_table, new_walk, outlook, values
+from olgame.games.hedge.cover import first_weight, new_walk
+from olgame.games.hedge.minimax import needs_table
+from olgame.games.hedge.small_games import cost, outlook, values
 
 
 @compiled

@@ -5,11 +5,9 @@ from typing import Any
 import numpy as np
 
 from olgame import (
-    BanditGame,
     ExpertsAdversary,
     ExpertsGame,
     HedgeAdversary,
-    HedgeGame,
     Matrix,
     Player,
     Vector,
@@ -32,7 +30,7 @@ class Oscillating(HedgeAdversary):
     [[1.0, 0.0, 1.0], [0.0, 1.0, 0.0]]
     """
 
-    games = (HedgeGame, ExpertsGame, BanditGame)  # type: ignore[assignment]
+    games = (ExpertsGame,)
 
     rows: Matrix = state()
 

@@ -1,38 +1,30 @@
 """Plays given data."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from olgame import (
-    Adversary,
-    BadInput,
-    BanditGame,
-    ExpertsAdversary,
-    ExpertsGame,
-    HedgeAdversary,
-    HedgeGame,
-    LinearAdversary,
-    LinearGame,
-    Matrix,
-    Player,
-    Vector,
-    compiled,
-)
+from olgame import Adversary, BadInput, Player
+from olgame.core import NATURE
+from olgame.core.parameters import frozen, show
+from olgame.core.roles import Universal
+from olgame.core.scripts import script_of
+from olgame.core.spaces import ROUNDING, SIGNED
 from olgame.data import as_numbers, check_same_index, played_columns, read_table
 from olgame.data.table import plain
-from olgame.games.fouls import ROUNDING
 
-# For each game: the table with a row for each round, and the column that goes with it.
-_DATA = {"hedge": ("losses",), "experts": ("advice", "outcomes"), "linear": ("points", "labels")}
 # In a file, a table has the columns loss_0, loss_1 and so on. The separator fills its first row only.
 _TABLES = {"losses": "loss", "advice": "advice", "points": "x", "separator": "separator"}
 _COLUMNS = {"outcomes": "outcome", "labels": "label"}
+_USUAL = {"losses"}, {"advice", "outcomes"}, {"points", "labels"}, {"points", "labels", "separator"}
+# Any other game's moves have the columns move_demand, or move_prices[0], move_prices[1] and so on.
+_OTHER = re.compile(r"move_(\w+)(?:\[(\d+)\])?")
 
 
-class Replay(Adversary):
+class Replay(Universal, Adversary):
     """Plays given data, a row each round. Data longer than the match plays its first rows.
 
     The data is copied once, when it is given. An illegal value is refused in the round that plays it.
@@ -50,6 +42,8 @@ class Replay(Adversary):
         becomes -1 and the other +1. If all labels are the same, they must be -1, 0 or False, or 1 or True.
     separator
         For the linear game, optional: the vector that the margin and the regret are measured against.
+    **moves
+        For a game of your own: each of nature's moves, by its name, as in `Replay(demand=[0.2, 0.9])`.
 
     Examples
     --------
@@ -61,111 +55,147 @@ class Replay(Adversary):
     [1.0, -1.0]
     """
 
-    games = (HedgeGame, ExpertsGame, LinearGame, BanditGame)
+    def __init__(
+        self, losses: Any = None, advice: Any = None, outcomes: Any = None, points: Any = None,
+        labels: Any = None, separator: Any = None, *, name: str | None = None, **moves: Any,
+    ) -> None:  # fmt: skip
+        usual = {"losses": losses, "advice": advice, "outcomes": outcomes, "points": points, "labels": labels}
+        given = _read(losses) if isinstance(losses, str | os.PathLike) else {}
+        usual["losses"] = None if given else losses
+        given |= {
+            key: data for key, data in (usual | {"separator": separator} | moves).items() if data is not None
+        }
+        if not given:
+            raise BadInput("Replay needs moves: give losses, or advice and outcomes, or points and labels")
+        first, *others = (data for key, data in given.items() if key != "separator" or len(given) == 1)
+        for data in others:
+            check_same_index(first, data)
+        self.name, self._moves = name, {key: _as_array(key, data) for key, data in given.items()}
+        with np.errstate(all="ignore"):
+            self.absences = any(np.isnan(data.sum()) for data in self._moves.values())
 
-    losses: Matrix | None = None
-    advice: Matrix | None = None
-    outcomes: Vector | None = None
-    points: Matrix | None = None
-    labels: Vector | None = None
-    separator: Vector | None = None
+    def __getattr__(self, name: str) -> Any:
+        moves = vars(self).get("_moves", {})
+        if name not in (*moves, *_TABLES, *_COLUMNS):
+            raise AttributeError(f"this Replay has no {name}")
+        return _signs(moves[name]) if name == "labels" and name in moves else moves.get(name)
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name == "losses" and isinstance(value, str | os.PathLike):
-            vars(self)["_file"], value = _read(value), None
-        if value is None:  # the fields are set in order, so the later ones find the file read
-            value = vars(self).get("_file", {}).pop(name, None)
-        if name in _TABLES or name in _COLUMNS:
-            if name in _COLUMNS and value is not None:
-                check_same_index(vars(self).get("_table"), value)
-            elif value is not None:
-                vars(self)["_table"] = value
-            ndim = 1 if name in (*_COLUMNS, "separator") else 2
-            value = as_numbers(value, f"Replay's {name}", ndim, labels=name == "labels")
-        super().__setattr__(name, _signs(value) if name == "labels" and value is not None else value)
+    def __deepcopy__(self, memo: Any) -> "Replay":
+        return self  # nothing of it can change
+
+    def __setstate__(self, values: dict[str, Any]) -> None:
+        vars(self).update(values)
+        for data in self._moves.values():
+            data.flags.writeable = False  # pickling forgets it
+
+    def parameters(self) -> dict[str, Any]:
+        """Its moves by name."""
+        return dict(self._moves)
+
+    def _arguments(self) -> list[str]:
+        return [
+            *(f"{key}={show(data)}" for key, data in self._moves.items()),
+            *[f"name={self.name!r}"] * bool(self.name),
+        ]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the data as a CSV file, from which `Replay(path)` reads the same bits."""
         import polars as pl
 
-        parts = []
-        for name, values in self.parameters().items():
-            if values is not None and name in _COLUMNS:
-                parts.append(pl.DataFrame({_COLUMNS[name]: values}))
-            elif values is not None:
-                table = np.atleast_2d(values)
-                parts.append(pl.from_numpy(table, _header(name, table.shape[1]), orient="row"))
-        rows = parts[0].height
-        frame = pl.DataFrame([c.extend_constant(None, rows - len(c)) for part in parts for c in part])
+        shapes = (
+            data.ndim == 1 + (key in _TABLES and key != "separator") for key, data in self._moves.items()
+        )
+        is_usual, columns = set(self._moves) in _USUAL and all(shapes), {}
+        for key, data in self._moves.items():
+            if is_usual and key in _COLUMNS:
+                columns[_COLUMNS[key]] = data
+            elif is_usual:
+                columns |= {f"{_TABLES[key]}_{i}": column for i, column in enumerate(np.atleast_2d(data).T)}
+            elif data.ndim < 2:
+                columns[f"move_{key}"] = np.atleast_1d(data)
+            else:
+                columns |= {f"move_{key}[{i}]": column for i, column in enumerate(data.T)}
+        rows = max(map(len, columns.values()))
+        frame = pl.DataFrame(
+            [pl.Series(key, data).extend_constant(None, rows - len(data)) for key, data in columns.items()]
+        )
         with Path(path).expanduser().open("wb") as file:
             frame.write_csv(file)
 
-    def _given(self) -> tuple[str, ...]:
-        names = (name for names in _DATA.values() for name in names)
-        return tuple(name for name in names if getattr(self, name) is not None)
-
-    def validate(self) -> None:
-        vars(self).pop("_file", None)
-        vars(self).pop("_table", None)
-        given = self._given()
-        self.require(given in _DATA.values(), "give losses, or advice and outcomes, or points and labels")
-        shape = getattr(self, given[0]).shape
-        self.require(len(shape) == 2, f"{given[0]} must be a table with a row a round, not shape {shape}")
-        for name in given[1:]:
-            found = getattr(self, name).shape
-            self.require(
-                found == shape[:1],
-                f"{name} needs one value for each of the {shape[0]} rows of {given[0]}, not shape {found}",
-            )
-        if self.separator is not None:
-            self.require(self.points is not None, "a separator goes with points and labels")
-            self.require(
-                self.separator.shape == shape[1:],
-                f"the separator must have {shape[1]} coordinates, not shape {self.separator.shape}",
-            )
-
     def for_game(self, game: Any) -> Player:
-        needed = _DATA["hedge" if isinstance(game, BanditGame) else game.kind]
-        self.require(self._given() == needed, f"to play {game!r} it needs {' and '.join(needed)}")
-        data = [getattr(self, name) for name in needed]
-        rows, columns = data[0].shape
-        shape = f"its {needed[0]} have shape {data[0].shape}, but {game!r} needs"
-        self.require(columns == game.width, f"{shape} {game.width} columns")
-        self.require(rows >= game.horizon, f"{shape} {game.horizon} rows")
-        if isinstance(game, LinearGame):
-            return _Points(data[0], data[1], self.separator)
-        return _Advice(*data) if isinstance(game, ExpertsGame) else _Losses(*data)
+        turns = {name: turn for turn in game.protocol.of(NATURE) for name in turn.plays}
+        needed = [name for name, turn in turns.items() if not turn.optional]
+        self.require(
+            set(needed) <= self._moves.keys() <= turns.keys(),
+            f"to play {game!r} it needs {' and '.join(needed)}",
+        )
+        tables = {}
+        for name, data in self._moves.items():
+            space, rounds = game.protocol.spaces[name], 1 if turns[name].once else game.horizon
+            data = _signs(data) if space.form == SIGNED else data
+            table = (
+                data.reshape(1, -1)
+                if turns[name].once
+                else data[:, None]
+                if data.ndim == 1 and space.is_number
+                else data
+            )
+            needs = f"its {name} have shape {data.shape}, but {game!r} needs"
+            self.require(table.ndim == 2, f"{needs} a table with a row for each round")
+            self.require(table.shape[1] == space.size, f"{needs} {space.size} column{'s' * (space.size > 1)}")
+            self.require(len(table) >= rounds, f"{needs} {rounds} rows")
+            tables[name] = table
+        lengths = {name: len(table) for name, table in tables.items() if not turns[name].once}
+        self.require(
+            len(set(lengths.values())) == 1, f"each move needs as many rows as the others, not {lengths}"
+        )
+        return script_of(game, tables, self.absences)
 
 
-def _header(name: str, width: int) -> list[str]:
-    return [f"{_TABLES[name]}_{i}" for i in range(width)]
+def _as_array(name: str, data: Any) -> Any:
+    what, is_row = (
+        f"Replay's {name}",
+        name in (*_COLUMNS, "separator") or len(getattr(data, "shape", ())) == 1,
+    )
+    data = as_numbers(data, what, 1 if is_row else 2, labels=name == "labels")
+    try:
+        return frozen(what, data)
+    except BadInput:
+        if name != "labels":
+            raise
+        return frozen(what, _signs(data))
 
 
 def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """The parameters that `Replay.save` wrote. An index, dates or remarks may have been added since."""
+    """The moves that `Replay.save` wrote. An index, dates or remarks may have been added since."""
     table = read_table(path, header=True)
     names = {name: [found] for name, column in _COLUMNS.items() if (found := table.get(column))}
     columns = {plain(column): column for column in table.columns}
     for name, prefix in _TABLES.items():
-        header = _header(name, sum(column.startswith(f"{prefix}_") for column in columns))
+        header = [f"{prefix}_{i}" for i in range(sum(column.startswith(f"{prefix}_") for column in columns))]
         if header and set(header) <= set(columns):
             names[name] = [columns[column] for column in header]
+    others = sorted(filter(None, map(_OTHER.fullmatch, table.columns)), key=lambda found: int(found[2] or 0))
+    for other in others:
+        names.setdefault(other[1], []).append(other[0])
     known = {column for held in names.values() for column in held}
     if strange := played_columns(table, known) if known else table.columns:
         raise table.error(
             f"it has a column {strange[0]!r}, but the header must be loss_0, loss_1, ... or "
             "advice_0, ..., outcome or x_0, ..., label; olgame.replay takes any table"
         )
+    if not others and set(names) not in _USUAL:
+        raise table.error("it must hold losses, or advice and an outcome, or points and a label")
     data = {}
     for name, held in names.items():
         values = np.column_stack([table.numbers(column) for column in held])
-        values = values[:1] if name == "separator" else values
+        if name == "separator" or (others and len(values) > 1 and np.isnan(values[1:]).all()):  # made once
+            values = values[:1]
         if name != "advice" and len(gaps := np.argwhere(np.isnan(values))):
             raise table.gap(held[gaps[0, 1]], gaps[0, 0], "but only advice may be missing; fill it in")
-        data[name] = values if name in _TABLES and name != "separator" else values.ravel()
-    if tuple(name for parts in _DATA.values() for name in parts if name in data) not in _DATA.values():
-        raise table.error("it must hold losses, or advice and an outcome, or points and a label")
-    return data
+        is_table = held[0].endswith("]") if others else name in _TABLES and name != "separator"
+        data[name] = values if is_table else values.ravel()
+    return {name: data[name] for name in ("losses", "advice", "points", *data) if name in data}
 
 
 def _signs(labels: Any) -> Any:
@@ -192,38 +222,3 @@ def _signs(labels: Any) -> Any:
         )
     signs = np.where(values == (classes[1] if len(classes) == 2 else 1), 1.0, -1.0)
     return signs if known.all() else np.where(known, signs, values)
-
-
-@compiled
-class _Losses(HedgeAdversary):
-    losses: Matrix
-
-    def respond(self, weights: Vector) -> Vector:
-        return self.losses[self.t]
-
-
-@compiled
-class _Advice(ExpertsAdversary):
-    absences = True
-
-    advice: Matrix
-    outcomes: Vector
-
-    def advise(self) -> Vector:
-        return self.advice[self.t]
-
-    def respond(self, advice: Vector, prediction: float) -> float:
-        return self.outcomes[self.t]
-
-
-@compiled
-class _Points(LinearAdversary):
-    points: Matrix
-    labels: Vector
-    axis: Vector | None
-
-    def respond(self, w: Vector) -> tuple[Vector, float]:
-        return self.points[self.t], self.labels[self.t]
-
-    def separator(self) -> Vector | None:
-        return self.axis

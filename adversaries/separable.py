@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from olgame import LinearAdversary, Vector, compiled, state
-from olgame.numerics import assign, dot, mix, shift
-from olgame.solutions import MAX_MARGIN, ROOM, SHRINK, hug, keep_across, make_unit
+from olgame.core.limits import MAX_MARGIN
+from olgame.games.linear.geometry import ROOM, SHRINK, hug, keep_across, make_unit
+from olgame.numerics import affine, assign, dot, mix
 
 
 @compiled
@@ -56,7 +57,7 @@ class Separable(LinearAdversary):
 
     def respond(self, w: Vector) -> tuple[Vector, float]:
         """Make a point with label +1, then flip both point and label by a fair coin."""
-        shift(self.point, self.rng.random(out=self.point), -0.5)
+        affine(self.point, self.rng.random(out=self.point), 1.0, -0.5)
         point = self.hugging_point(w) if self.hug else self.random_point()
         label = 1.0 if self.rng.random() < 0.5 else -1.0
         flipped = self.noise > 0 and self.rng.random() < self.noise

@@ -2,26 +2,18 @@
 
 from typing import Any
 
-from olgame import (
-    Adversary,
-    BanditGame,
-    ExpertsAdversary,
-    ExpertsGame,
-    HedgeAdversary,
-    HedgeGame,
-    LinearAdversary,
-    LinearGame,
-    Player,
-    attacks,
-)
-from olgame.solutions import MAX_MARGIN
+from olgame import Adversary, attacks
+from olgame.core.limits import MAX_MARGIN
+from olgame.core.roles import Universal
 
 
-class WorstCase(Adversary):
+class WorstCase(Universal, Adversary):
     """Attacks the learner before the match, as `olgame.attack` does, and plays the worst sequence found.
 
-    It needs nothing but replays, so it works on any learner. One that draws is replayed on seeds that no
-    match has. In the bandit game it ignores the weights, so that the learner's theorem applies.
+    It needs nothing but replays, so it works on any learner, in any game. One that draws is replayed on
+    seeds that no match has.
+
+    In the bandit game it ignores the weights, so that the learner's theorem applies.
 
     In the linear game its points lie in the unit ball, with more than `margin` to a separator that it
     declares. Perceptron makes all the mistakes that it can: ceil(1 / margin^2) - 1 in three dimensions or
@@ -30,7 +22,8 @@ class WorstCase(Adversary):
     Where it cannot see the learner, as in an environment, it goes by the moves alone. It takes the learner
     for exponential weights, infers the rate from each round's weights or prediction, and switches when that
     rate says so. In the linear game it draws a separator, and plays the points that would be worst for
-    Perceptron at the w that it is shown. In the bandit game it makes one action best by a faint gap.
+    Perceptron at the w that it is shown. In the bandit game it makes one action best by a faint gap. In
+    a game of your own it then plays at random.
 
     Parameters
     ----------
@@ -49,8 +42,6 @@ class WorstCase(Adversary):
     99
     """
 
-    games = (HedgeGame, ExpertsGame, LinearGame, BanditGame)
-
     margin: float = 0.1
     budget: float = 1.0
 
@@ -58,32 +49,5 @@ class WorstCase(Adversary):
         self.require(0 < self.margin <= MAX_MARGIN, f"margin must be above 0, and at most {MAX_MARGIN}")
         attacks.checked_budget(self.budget)
 
-    def for_game(self, game: Any) -> Player:
-        scouts = {"experts": _InExperts, "linear": _InLinear}
-        return scouts.get(game.kind, _InHedge)(self.margin, self.budget)
-
-
-class _Scout(Adversary):
-    """Holds the seat until `prepare` has found who plays. A seat needs a role, so there is one for each."""
-
-    margin: float
-    budget: float
-
     def prepare(self, learner: Any) -> Adversary:
-        if learner is None:
-            return attacks.blind(self.game, self.margin)
         return attacks.worst_adversary(self.game, learner, self.margin, self.budget)
-
-    def advise(self, *shown: Any) -> Any:
-        raise AssertionError("the adversary that prepare returned makes the moves")
-
-    respond = advise
-
-
-class _InHedge(_Scout, HedgeAdversary): ...
-
-
-class _InExperts(_Scout, ExpertsAdversary): ...
-
-
-class _InLinear(_Scout, LinearAdversary): ...

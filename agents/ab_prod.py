@@ -7,7 +7,13 @@ import numpy as np
 from olgame import HedgeLearner, Summary, Vector, compiled, state
 from olgame.agents.ewa import EWA
 from olgame.agents.ftl import FTL
-from olgame.numerics import add, dot, masked, mix, normalise, total
+from olgame.numerics import (
+    add,
+    dot,
+    normalise,
+    total,
+    without,
+)
 
 
 @compiled
@@ -44,7 +50,6 @@ class ABProd(HedgeLearner):
     share: float = state()
     of_a: Vector = state()
     of_b: Vector = state()
-    weights: Vector = state()
     asked: bool = state()
     totals: Vector = state()
     loss_a: float = state()
@@ -60,19 +65,20 @@ class ABProd(HedgeLearner):
         self.log_odds = math.log(self.rate / (1 - self.rate))
         self.of_a = np.zeros(self.game.n)
         self.of_b = np.zeros(self.game.n)
-        self.weights = np.zeros(self.game.n)
         self.totals = np.zeros(self.game.n)
 
     def blend(self, of_a: Vector, of_b: Vector) -> Vector:
-        return mix(self.weights, of_a, self.share, of_b, 1 - self.share)
+        return self.share * of_a + (1 - self.share) * of_b
 
     def act(self) -> Vector:
         self.share, self.asked = 1 / (1 + math.exp(min(-self.log_odds, 700.0))), True
-        return self.blend(self.a.act_into(self.of_a), self.b.act_into(self.of_b))
+        self.of_a, self.of_b = self.a.act(), self.b.act()
+        return self.blend(self.of_a, self.of_b)
 
     def act_without(self, absent: Vector) -> Vector:
-        if total(masked(self.weights, self.weights, absent, 0.0)) > 1e-200:
-            return normalise(self.weights)
+        present = without(self.blend(self.of_a, self.of_b), absent, 0.0)
+        if total(present) > 1e-200:
+            return normalise(present)
         return self.blend(self.a.act_without(absent), self.b.act_without(absent))
 
     def update(self, losses: Vector) -> None:

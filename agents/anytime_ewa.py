@@ -2,14 +2,15 @@
 
 import math
 
-import numpy as np
-
-from olgame import HedgeLearner, Summary, Vector, compiled, state
-from olgame.numerics import add, masked, softmin
+from olgame import Summary, Vector, compiled, state
+from olgame.games.hedge.leaders import TotalsLearner
+from olgame.numerics import (
+    softmin,
+)
 
 
 @compiled
-class AnytimeEWA(HedgeLearner):
+class AnytimeEWA(TotalsLearner):
     """Exponential weights at the rate sqrt(4 ln(n) / t) in round t.
 
     Guarantee, after any number of rounds T: regret <= sqrt(T ln n).
@@ -26,25 +27,13 @@ class AnytimeEWA(HedgeLearner):
     weights_ignore = ("shift", "order")
 
     scale: float = state()
-    totals: Vector = state()
-    weights: Vector = state()
 
     def reset(self) -> None:
+        super().reset()
         self.scale = 4 * math.log(self.game.n)
-        self.totals = np.zeros(self.game.n)
-        self.weights = np.zeros(self.game.n)
 
     def weights_at(self, totals: Vector, t: int) -> Vector:
-        return softmin(totals, math.sqrt(self.scale / (t + 1)), self.weights)
-
-    def act(self) -> Vector:
-        return self.weights_at(self.totals, self.t)
-
-    def act_without(self, absent: Vector) -> Vector:
-        return self.weights_at(masked(self.weights, self.totals, absent, np.inf), self.t)
-
-    def update(self, losses: Vector) -> None:
-        add(self.totals, losses)
+        return softmin(totals, math.sqrt(self.scale / (t + 1)))
 
     def guarantee(self) -> float:
         return math.sqrt(self.game.horizon * math.log(self.game.n))

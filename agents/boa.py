@@ -4,12 +4,16 @@ import math
 
 import numpy as np
 
-from olgame import HedgeLearner, Summary, Vector, compiled, state
-from olgame.numerics import add_regrets, dot, masked, mix, softmin
+from olgame import Summary, Vector, compiled, state
+from olgame.games.hedge.leaders import CostsLearner
+from olgame.numerics import (
+    add_regrets,
+    dot,
+)
 
 
 @compiled
-class BOA(HedgeLearner):
+class BOA(CostsLearner):
     """Bernstein Online Aggregation at a fixed rate: play each action in proportion to exp(eta R - eta^2 V).
 
     R is the regret to that action so far, and V the sum of the squares of its rounds' regrets.
@@ -32,11 +36,9 @@ class BOA(HedgeLearner):
     """
 
     eta: float | None = None
-    rate: float = state()
     regrets: Vector = state()
     squares: Vector = state()
     weights: Vector = state()
-    spare: Vector = state()
 
     def validate(self) -> None:
         self.require(self.eta is None or 0 < self.eta <= 0.5, "eta must be above 0 and at most 1/2")
@@ -47,18 +49,16 @@ class BOA(HedgeLearner):
         self.regrets = np.zeros(n)
         self.squares = np.zeros(n)
         self.weights = np.full(n, 1 / n)
-        self.spare = np.zeros(n)
 
     def act(self) -> Vector:
         return self.weights
 
-    def act_without(self, absent: Vector) -> Vector:
-        costs = mix(self.spare, self.squares, self.rate, self.regrets, -1.0)
-        return softmin(masked(costs, costs, absent, np.inf), self.rate, costs)
+    def costs(self) -> Vector:
+        return self.rate * self.squares - self.regrets
 
     def update(self, losses: Vector) -> None:
         add_regrets(self.regrets, self.squares, losses, dot(self.weights, losses))
-        softmin(mix(self.spare, self.squares, self.rate, self.regrets, -1.0), self.rate, self.weights)
+        self.weights = self.weigh(self.costs())
 
     def theorem(self, squares: float) -> float:
         """The most regret to an action whose squares add up to this."""

@@ -2,19 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
-from olgame import (
-    BanditLearner,
-    ExpertsLearner,
-    HedgeLearner,
-    Learner,
-    LinearLearner,
-    Player,
-    Vector,
-    compiled,
-    state,
-)
+from olgame import HedgeLearner, Learner, Player, Summary, Turn, Vector, compiled, state
 from olgame.agents.ewa import EWA
 
 
@@ -30,10 +18,15 @@ class _Epochs(Learner):
     def held(self) -> Any:
         return self.learner
 
-    def end_round(self) -> None:
-        if self.t + 1 == 2 * self.length - 1 and self.t + 1 < self.game.horizon:
+    def current(self) -> Any:
+        """The learner, which starts afresh once its epoch is over."""
+        if self.t == 2 * self.length - 1 and self.t < self.game.horizon:
             self.length *= 2
             self.held().restart(self.length)
+        return self.held()
+
+    def _role(self) -> type[Player] | None:
+        return self.learner._role()
 
     @property
     def bound_kind(self) -> Any:  # type: ignore[override]
@@ -75,65 +68,28 @@ class Doubling(_Epochs, HedgeLearner):
     [0.24, 0.76]
     """
 
-    weights: Vector = state()
-
-    def validate(self) -> None:
-        if not isinstance(self.learner, HedgeLearner):
-            self.games = self.learner.games  # type: ignore[misc, assignment]
-
     def for_game(self, game: Any) -> Player:
-        if isinstance(self.learner, HedgeLearner):
+        if self._role() is HedgeLearner:
             return self
         self.require(type(self) is Doubling, "a subclass can hold only a Hedge learner")
-        if isinstance(self.learner, ExpertsLearner):
-            return (_WithAbsences if self.learner.absences else _InExperts)(self.learner)
-        return (_InLinear if isinstance(self.learner, LinearLearner) else _InBandit)(self.learner)
-
-    def reset(self) -> None:
-        super().reset()
-        self.weights = np.zeros(self.game.n)
+        return _InAnyRole(self.learner, absences=getattr(self.learner, "absences", False))
 
     def act(self) -> Vector:
-        return self.held().act_into(self.weights)
+        return self.current().act()
 
     def act_without(self, absent: Vector) -> Vector:
-        return self.held().act_without(absent)
+        return self.current().act_without(absent)
 
     def update(self, losses: Vector) -> None:
-        self.held().update(losses)
-        self.end_round()
+        self.current().update(losses)
 
 
 @compiled
-class _InExperts(_Epochs, ExpertsLearner):
-    def predict(self, advice: Vector) -> float:
-        return self.held().predict(advice)
+class _InAnyRole(_Epochs):
+    absences: bool = False
 
-    def update(self, advice: Vector, outcome: float) -> None:
-        self.held().update(advice, outcome)
-        self.end_round()
+    def _call(self, turn: Turn, arguments: list[str]) -> str | None:
+        return None if turn.optional else f"player.current().{turn.method}({', '.join(arguments)})"
 
-
-@compiled
-class _WithAbsences(_InExperts):
-    absences = True
-
-
-@compiled
-class _InLinear(_Epochs, LinearLearner):
-    def act(self) -> Vector:
-        return self.held().act()
-
-    def update(self, x: Vector, y: float) -> None:
-        self.held().update(x, y)
-        self.end_round()
-
-
-@compiled
-class _InBandit(_Epochs, BanditLearner):  # type: ignore[override]
-    def act(self) -> Vector:
-        return self.held().act()
-
-    def update(self, action: int, loss: float) -> None:
-        self.held().update(action, loss)
-        self.end_round()
+    def _guarantee_covers(self, summary: Summary) -> bool:
+        return self.learner._guarantee_covers(summary)

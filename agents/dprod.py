@@ -7,8 +7,15 @@ import numpy as np
 
 from olgame import Vector, compiled, state
 from olgame.agents.prod import Prod
-from olgame.games.summary import is_distribution
-from olgame.numerics import assign, dot, excess, fill, log_products, masked, mix, normalise, softmin, total
+from olgame.core.spaces import Simplex
+from olgame.numerics import (
+    blend,
+    dot,
+    normalise,
+    positive_part,
+    total,
+    without,
+)
 
 
 @compiled
@@ -49,7 +56,7 @@ class DProd(Prod):
         super().validate()
         if self.mixture is not None:
             self.require(
-                is_distribution(self.mixture),
+                self.mixture.size and self.mixture in Simplex(self.mixture.size),
                 "mixture must be a row of non-negative weights that sum to 1",
             )
 
@@ -59,7 +66,7 @@ class DProd(Prod):
         return self
 
     def prior(self) -> Vector:
-        prior = fill(np.zeros(self.game.n + 1), self.rate / self.game.n)
+        prior = np.full(self.game.n + 1, self.rate / self.game.n)
         prior[-1] = 1 - self.rate  # the mixture comes last, and its weight is never multiplied
         return prior
 
@@ -67,24 +74,21 @@ class DProd(Prod):
         super().reset()
         self.goal = np.zeros(self.game.n)
         if self.mixture is not None:
-            excess(self.goal, assign(self.goal, self.mixture), 0.0)  # rounding may have left a weight below 0
+            self.goal = positive_part(self.mixture)  # rounding may have left a weight below 0
         normalise(self.goal)
 
     def spread(self, shares: Vector) -> Vector:
         """The weights of the actions, once the mixture has passed its share on to them."""
         scale = 1 / total(shares)
-        return mix(self.weights, shares[:-1], scale, self.goal, shares[-1] * scale)
+        return blend(shares[:-1], scale, self.goal, shares[-1] * scale)
 
     def act(self) -> Vector:
         return self.spread(self.products[0])
 
     def act_without(self, absent: Vector) -> Vector:
-        costs = log_products(self.products, np.zeros(len(absent) + 1))
-        assign(costs, costs, -1.0)
-        masked(costs[:-1], costs[:-1], absent, np.inf)
-        if total(masked(self.weights, self.goal, absent, 0.0)) == 0:  # all of the mixture is absent
-            costs[-1] = np.inf
-        return normalise(masked(self.weights, self.spread(softmin(costs, 1.0, costs)), absent, 0.0))
+        all_absent = total(without(self.goal, absent, 0.0)) == 0  # of the mixture
+        shares = self.weigh(without(self.costs(), np.append(absent, 1.0 * all_absent)))
+        return normalise(without(self.spread(shares), absent, 0.0))
 
     def reference(self, losses: Vector) -> float:
         return dot(self.goal, losses)

@@ -2,14 +2,16 @@
 
 import math
 
-import numpy as np
-
-from olgame import HedgeLearner, Matrix, Summary, Vector, compiled, state
-from olgame.numerics import add, masked, new_memo, softmin, softmin_again
+from olgame import Matrix, Summary, Vector, compiled, state
+from olgame.games.hedge.leaders import TotalsLearner
+from olgame.numerics import (
+    new_memo,
+    softmin_again,
+)
 
 
 @compiled
-class EWA(HedgeLearner):
+class EWA(TotalsLearner):
     """Exponential weights: play each action in proportion to exp(-eta * its total loss).
 
     Guarantee, for any eta > 0: regret <= ln(n) / eta + eta T / 8, and loss <= (ln n + eta L*) / (1 - e^-eta),
@@ -37,9 +39,6 @@ class EWA(HedgeLearner):
     weights_ignore = ("shift", "order", "round")
 
     eta: float | None = None
-    rate: float = state()
-    totals: Vector = state()
-    weights: Vector = state()
     memo: Matrix = state()
 
     def validate(self) -> None:
@@ -51,22 +50,12 @@ class EWA(HedgeLearner):
         return self.game.exp_concavity if 2 * self.game.exp_concavity > rate else rate
 
     def reset(self) -> None:
+        super().reset()
         self.rate = self.tuned_rate() if self.eta is None else self.eta
-        self.totals = np.zeros(self.game.n)
-        self.weights = np.zeros(self.game.n)
         self.memo = new_memo(self.game.n)
 
     def weights_at(self, totals: Vector, t: int) -> Vector:
-        return softmin_again(totals, self.rate, self.weights, self.memo)
-
-    def act(self) -> Vector:
-        return self.weights_at(self.totals, self.t)
-
-    def act_without(self, absent: Vector) -> Vector:
-        return softmin(masked(self.weights, self.totals, absent, np.inf), self.rate, self.weights)
-
-    def update(self, losses: Vector) -> None:
-        add(self.totals, losses)
+        return softmin_again(totals, self.rate, self.memo)
 
     def guarantee(self) -> float:
         if self.game.n == 1:

@@ -1,11 +1,21 @@
 """Fixed Share: exponential weights that track a changing best action."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from olgame import HedgeLearner, Vector, compiled, state
-from olgame.numerics import add, affine, discount, least, masked, normalise, softmin
+from olgame.native import sweep
+from olgame.numerics import (
+    add,
+    exp2,
+    in_bits,
+    least,
+    normalise,
+    softmin,
+    without,
+)
 
 
 @compiled
@@ -44,7 +54,6 @@ class FixedShare(HedgeLearner):
     share: float = state()
     totals: Vector = state()
     weights: Vector = state()
-    spare: Vector = state()
 
     def validate(self) -> None:
         self.require(self.eta is None or self.eta > 0, "eta must be above 0")
@@ -71,23 +80,21 @@ class FixedShare(HedgeLearner):
         self.rate = tuned if self.eta is None else self.eta
         self.totals = np.zeros(n)
         self.weights = np.full(n, 1 / n)
-        self.spare = np.zeros(n)
 
     def act(self) -> Vector:
         return self.weights
 
     def act_without(self, absent: Vector) -> Vector:
         if self.share == 0:
-            return softmin(masked(self.spare, self.totals, absent, np.inf), self.rate, self.spare)
-        return normalise(masked(self.spare, self.weights, absent, 0.0))
+            return softmin(without(self.totals, absent), self.rate)
+        return normalise(without(self.weights, absent, 0.0))
 
     def update(self, losses: Vector) -> None:
-        weights = self.weights
         if self.share == 0:  # no share holds the weights up, so they could underflow for good
-            softmin(add(self.totals, losses), self.rate, weights)
+            self.weights = softmin(add(self.totals, losses), self.rate)
         else:
-            mass = discount(weights, weights, losses, least(losses), self.rate)
-            affine(weights, weights, (1 - self.share) / mass, self.share / self.game.n)
+            mass = _discount(self.weights, losses, least(losses), self.rate)
+            self.weights = (1 - self.share) / mass * self.weights + self.share / self.game.n
 
     def tracking_bound(self, switches: int) -> float:
         """The most regret to the best sequence of actions with at most this many switches."""
@@ -101,3 +108,10 @@ class FixedShare(HedgeLearner):
 
     def guarantee(self) -> float:
         return self.tracking_bound(0)
+
+
+@sweep(writes=["weights"], reduces=["sum"])
+def _discount(weights: Vector, losses: Vector, floor: float, eta: float) -> Any:
+    """`weights *= exp(-eta * (losses - floor))`. Returns their sum."""
+    term = weights * exp2((floor - losses) * in_bits(eta))
+    return term, term

@@ -1,13 +1,16 @@
 """Follow the Leader."""
 
-import numpy as np
-
-from olgame import HedgeLearner, Summary, Vector, compiled, state
-from olgame.numerics import add, assign, differences, hardmin, masked
+from olgame import Summary, Vector, compiled, state
+from olgame.games.hedge.leaders import TotalsLearner
+from olgame.numerics import (
+    add,
+    differences,
+    hardmin,
+)
 
 
 @compiled
-class FTL(HedgeLearner):
+class FTL(TotalsLearner):
     """Follow the Leader: play the action with the least total loss, and split a tie evenly.
 
     Guarantee: regret <= the number of rounds after which its weights change, and <= (1 - 1/n) T. Nature can
@@ -29,30 +32,23 @@ class FTL(HedgeLearner):
 
     weights_ignore = ("shift", "order", "round")
 
-    totals: Vector = state()
-    weights: Vector = state()
-    spare: Vector = state()
+    leaders: Vector = state()
     changes: int = state()
 
     def reset(self) -> None:
-        self.totals = np.zeros(self.game.n)
-        self.spare = np.zeros(self.game.n)
-        self.weights = assign(np.zeros(self.game.n), self.weights_at(self.totals, self.t))
-        self.changes = 0
+        super().reset()
+        self.leaders, self.changes = self.weights_at(self.totals, 0), 0
 
     def weights_at(self, totals: Vector, t: int) -> Vector:
-        return hardmin(totals, self.spare)
+        return hardmin(totals)
 
     def act(self) -> Vector:
-        return self.weights
-
-    def act_without(self, absent: Vector) -> Vector:
-        return hardmin(masked(self.spare, self.totals, absent, np.inf), self.spare)
+        return self.leaders
 
     def update(self, losses: Vector) -> None:
         leaders = self.weights_at(add(self.totals, losses), self.t + 1)
-        self.changes += differences(leaders, self.weights) > 0
-        assign(self.weights, leaders)
+        self.changes += differences(leaders, self.leaders) > 0
+        self.leaders = leaders
 
     def guarantee(self) -> float:
         # An action is followed only while its total is at most L*, so it costs at most L* + 1, and the best

@@ -7,7 +7,11 @@ import numpy as np
 
 from olgame import ExpertsLearner, HedgeLearner, Summary, Vector, compiled, state
 from olgame.agents.ewa import EWA
-from olgame.numerics import add, assign, dot, masked, shift
+from olgame.numerics import (
+    add,
+    dot,
+    without,
+)
 
 
 @compiled
@@ -39,9 +43,7 @@ class Gradient(ExpertsLearner):
 
     learner: HedgeLearner = EWA()
     weights: Vector = state()
-    absent: Vector = state()
     prediction: float = state()
-    losses: Vector = state()
     totals: Vector = state()  # with `paid`, the score of the held learner's own game
     paid: float = state()
 
@@ -50,18 +52,15 @@ class Gradient(ExpertsLearner):
         return self
 
     def reset(self) -> None:
-        self.weights = np.zeros(self.game.n)
-        self.absent = np.zeros(self.game.n)
-        self.losses = np.zeros(self.game.n)
         self.totals = np.zeros(self.game.n)
 
     def predict(self, advice: Vector) -> float:
-        mean = dot(self.learner.act_into(self.weights), advice)
+        self.weights = self.learner.act()
+        mean = dot(self.weights, advice)
         if math.isnan(mean):
-            for i in range(len(advice)):
-                self.absent[i] = math.isnan(advice[i])
-            assign(self.weights, self.learner.act_without(self.absent))
-            mean = dot(self.weights, masked(self.losses, advice, self.absent, 0.0))
+            absent = 1.0 * np.isnan(advice)
+            self.weights = self.learner.act_without(absent)
+            mean = dot(self.weights, without(advice, absent, 0.0))
         self.prediction = min(mean, 1.0)
         return self.prediction
 
@@ -70,8 +69,9 @@ class Gradient(ExpertsLearner):
 
     def update(self, advice: Vector, outcome: float) -> None:
         slope = self.game.slope(self.prediction, outcome) / (2 * self.game.steepness)
-        self.learner.update(shift(self.losses, assign(self.losses, advice, slope), 0.5))
-        add(self.totals, self.losses)
+        losses = slope * advice + 0.5
+        self.learner.update(losses)
+        add(self.totals, losses)
         self.paid += slope * self.prediction + 0.5
 
     def scaled(self, bound: float | None) -> float | None:

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from olgame import HedgeGame, HedgeLearner, Matrix, Vector, compiled, minimax_value, state
+from olgame.games.hedge.cover import first_weight, new_walk
+from olgame.games.hedge.minimax import needs_table
+from olgame.games.hedge.small_games import best_weights, corners, thin, values
 from olgame.numerics import add, argmin, fill, least, normalise
-from olgame.solutions import best_weights, corners, first_weight, needs_table, new_walk, thin, values
 
 
 @compiled

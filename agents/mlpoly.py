@@ -5,7 +5,12 @@ import math
 import numpy as np
 
 from olgame import HedgeLearner, Summary, Vector, compiled, state
-from olgame.numerics import add_regrets, dot, excess_over, normalise
+from olgame.numerics import (
+    add_regrets,
+    dot,
+    normalise,
+    positive_part,
+)
 
 
 @compiled
@@ -52,7 +57,7 @@ class MLPoly(HedgeLearner):
     def update(self, losses: Vector) -> None:
         largest = add_regrets(self.regrets, self.squares, losses, dot(self.weights, losses))
         self.offset = max(self.offset, largest)
-        normalise(excess_over(self.weights, self.regrets, self.squares, self.offset))
+        self.weights = normalise(positive_part(self.regrets) / (self.squares + self.offset))
 
     def theorem(self, squares: float) -> float | None:
         """The most regret to an action whose squares add up to this."""

@@ -1,11 +1,22 @@
 """NormalHedge: no rate to tune."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from olgame import HedgeLearner, Vector, compiled, state
-from olgame.numerics import add, dot, normal_weights, shift
+from olgame.native import function, sweep
+from olgame.numerics import (
+    add,
+    dot,
+    exp2,
+    greatest,
+    normalise,
+    positive_part,
+)
+
+_BITS = math.log2(math.e)
 
 
 @compiled
@@ -29,23 +40,46 @@ class NormalHedge(HedgeLearner):
     sharpness: float = state()  # the largest R^2 / 2c, where the next round's search starts
     regrets: Vector = state()
     weights: Vector = state()
-    spare: Vector = state()
 
     def reset(self) -> None:
         self.sharpness = 1.0
         self.regrets = np.zeros(self.game.n)
         self.weights = np.full(self.game.n, 1 / self.game.n)
-        self.spare = np.zeros(self.game.n)
 
     def act(self) -> Vector:
         return self.weights
 
     def update(self, losses: Vector) -> None:
-        add(self.regrets, shift(self.spare, losses, -dot(self.weights, losses)), -1.0)
-        self.sharpness = normal_weights(self.regrets, self.sharpness, self.weights, self.spare)
+        add(self.regrets, dot(self.weights, losses) - losses)
+        self.weights, self.sharpness = _normal_weights(self.regrets, self.sharpness)
 
     def guarantee(self) -> float:
         log_n = math.log(self.game.n)
         if log_n == 0:
             return 0.0
         return math.sqrt((1 + log_n) * (78 * self.game.horizon + 32 * log_n**2 * (40.8 + log_n)))
+
+
+@sweep(writes=["out"], reduces=["sum", "sum"])
+def _normal_terms(out: Any, shares: Any, sharpness: float) -> Any:
+    term = exp2(shares * shares * (sharpness * _BITS))
+    return shares * term, term, shares * shares * term
+
+
+@function()
+def _normal_weights(regrets: Vector, guess: float) -> tuple[Vector, float]:
+    """Weights in proportion to `x * exp(s * x**2)`, where x is the positive regrets over the largest.
+
+    It also returns the s at which the mean of `exp(s * x**2)` is e, found by Newton's method from `guess`.
+    """
+    n, top = len(regrets), greatest(regrets)
+    if top <= 0:
+        return np.full(n, 1 / n), guess
+    shares, weights, sharpness = positive_part(regrets) / top, np.empty(n), guess
+    for _ in range(100):  # the mean's logarithm is convex, so a few steps do
+        mass, slope = _normal_terms(weights, shares, sharpness)
+        step = (math.log(mass / n) - 1) * mass / slope
+        if abs(step) < 1e-13:
+            break
+        sharpness = min(sharpness - step, 1 + math.log(n))
+    return normalise(weights), sharpness

@@ -5,7 +5,13 @@ import math
 import numpy as np
 
 from olgame import HedgeLearner, Summary, Vector, compiled, state
-from olgame.numerics import add, assign, fill, least, project, scatter, shift, total
+from olgame.numerics import (
+    add,
+    least,
+    project,
+    scatter,
+    total,
+)
 
 
 @compiled
@@ -47,7 +53,6 @@ class OGD(HedgeLearner):
     rate: float = state()
     totals: Vector = state()
     weights: Vector = state()
-    gaps: Vector = state()
     spread: float = state()
 
     def validate(self) -> None:
@@ -59,8 +64,7 @@ class OGD(HedgeLearner):
     def reset(self) -> None:
         self.rate = self.tuned_rate() if self.eta is None else self.eta
         self.totals = np.zeros(self.game.n)
-        self.weights = fill(np.zeros(self.game.n), 1 / self.game.n)
-        self.gaps = np.zeros(self.game.n)
+        self.weights = np.full(self.game.n, 1 / self.game.n)
         self.spread = 0.0
 
     def act(self) -> Vector:
@@ -69,12 +73,12 @@ class OGD(HedgeLearner):
     def update(self, losses: Vector) -> None:
         self.spread += scatter(losses, total(losses) / len(losses))
         if self.lazy:
-            assign(self.weights, self.weights_at(add(self.totals, losses), self.t + 1))
+            self.weights = self.weights_at(add(self.totals, losses), self.t + 1)
         else:
-            self.descend(self.weights, losses)
+            self.weights = self.descend(self.weights, losses)
 
     def weights_at(self, totals: Vector, t: int) -> Vector:
-        return self.descend(fill(self.weights, 0.0), totals)
+        return self.descend(np.zeros(len(totals)), totals)
 
     def follows_totals(self) -> bool:
         return self.lazy
@@ -82,7 +86,7 @@ class OGD(HedgeLearner):
     def descend(self, point: Vector, losses: Vector) -> Vector:
         # A projection ignores a common shift, and without one a long step would round the weights away.
         step = min(self.rate, 1e300)  # inf * 0 is NaN
-        return project(add(point, shift(self.gaps, losses, -least(losses)), -step), point)
+        return project(point - step * (losses - least(losses)))
 
     def theorem(self, spread: float) -> float:
         n, rate = self.game.n, self.rate

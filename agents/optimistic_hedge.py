@@ -4,12 +4,18 @@ import math
 
 import numpy as np
 
-from olgame import HedgeLearner, Summary, Vector, compiled, state
-from olgame.numerics import add, masked, mix, replace, softmin
+from olgame import Summary, Vector, compiled, state
+from olgame.games.hedge.leaders import CostsLearner
+from olgame.numerics import (
+    add,
+    assign,
+    greatest,
+    least,
+)
 
 
 @compiled
-class OptimisticHedge(HedgeLearner):
+class OptimisticHedge(CostsLearner):
     """Exponential weights on the total losses, with the last round's counted twice.
 
     Guarantee: regret <= ln(n) / eta + (eta / 8) * (the sum of d^2), where d is the range, over the actions,
@@ -30,11 +36,9 @@ class OptimisticHedge(HedgeLearner):
     """
 
     eta: float | None = None
-    rate: float = state()
     variation: float = state()
     totals: Vector = state()
     last: Vector = state()
-    weights: Vector = state()
 
     def validate(self) -> None:
         self.require(self.eta is None or self.eta > 0, "eta must be above 0")
@@ -44,21 +48,15 @@ class OptimisticHedge(HedgeLearner):
         self.variation = 0.0
         self.totals = np.zeros(self.game.n)
         self.last = np.zeros(self.game.n)
-        self.weights = np.zeros(self.game.n)
 
-    def forecast(self) -> Vector:
-        return mix(self.weights, self.totals, 1.0, self.last, 1.0)
-
-    def act(self) -> Vector:
-        return softmin(self.forecast(), self.rate, self.weights)
-
-    def act_without(self, absent: Vector) -> Vector:
-        return softmin(masked(self.weights, self.forecast(), absent, np.inf), self.rate, self.weights)
+    def costs(self) -> Vector:
+        return self.totals + self.last
 
     def update(self, losses: Vector) -> None:
+        surprise = losses - self.last
+        self.variation += (greatest(surprise) - least(surprise)) ** 2
         add(self.totals, losses)
-        low, high = replace(self.last, losses)
-        self.variation += (high - low) ** 2
+        assign(self.last, losses)
 
     def theorem(self, variation: float) -> float:
         """The most regret when the d^2 add up to this."""

@@ -4,12 +4,20 @@ import math
 
 import numpy as np
 
-from olgame import HedgeLearner, Matrix, Summary, Vector, compiled, state
-from olgame.numerics import add_squares, assign, log_products, masked, multiply, new_products, softmin, total
+from olgame import Matrix, Summary, Vector, compiled, state
+from olgame.games.hedge.leaders import CostsLearner
+from olgame.numerics import (
+    add_squares,
+    log_products,
+    multiply,
+    new_products,
+    softmin,
+    total,
+)
 
 
 @compiled
-class Prod(HedgeLearner):
+class Prod(CostsLearner):
     """Multiply each weight by 1 - eta * its loss.
 
     Guarantee: regret to action i <= ln(n) / eta + eta * (the sum of its squared losses).
@@ -34,11 +42,9 @@ class Prod(HedgeLearner):
     """
 
     eta: float | None = None
-    rate: float = state()
     products: Matrix = state()
     steps: int = state()
     squares: Vector = state()
-    weights: Vector = state()
 
     def validate(self) -> None:
         self.require(self.eta is None or 0 < self.eta <= 0.5, "eta must be above 0 and at most 1/2")
@@ -54,14 +60,15 @@ class Prod(HedgeLearner):
         self.products = new_products(self.prior())
         self.steps = 0
         self.squares = np.zeros(self.game.n)
-        self.weights = np.zeros(self.game.n)
 
     def act(self) -> Vector:
-        return assign(self.weights, self.products[0], 1 / total(self.products[0]))
+        return self.products[0] * (1 / total(self.products[0]))
 
-    def act_without(self, absent: Vector) -> Vector:
-        costs = assign(self.weights, log_products(self.products, self.weights), -1.0)
-        return softmin(masked(costs, costs, absent, np.inf), 1.0, self.weights)
+    def costs(self) -> Vector:
+        return -log_products(self.products)
+
+    def weigh(self, costs: Vector) -> Vector:
+        return softmin(costs, 1.0)
 
     def reference(self, losses: Vector) -> float:
         """The loss that the actions' are measured from."""

@@ -5,7 +5,12 @@ import math
 import numpy as np
 
 from olgame import HedgeLearner, Summary, Vector, compiled, state
-from olgame.numerics import add_regrets, dot, excess, normalise
+from olgame.numerics import (
+    add_regrets,
+    dot,
+    normalise,
+    positive_part,
+)
 
 
 @compiled
@@ -37,7 +42,7 @@ class RegretMatching(HedgeLearner):
 
     def update(self, losses: Vector) -> None:
         add_regrets(self.regrets, self.squares, losses, dot(self.weights, losses))
-        normalise(excess(self.weights, self.regrets, 0.0))
+        self.weights = normalise(positive_part(self.regrets))
 
     def guarantee(self) -> float:
         return math.sqrt((self.game.n - 1) * self.game.horizon)

@@ -2,7 +2,9 @@
 
 from olgame import Vector, compiled
 from olgame.agents.regret_matching import RegretMatching
-from olgame.numerics import excess
+from olgame.numerics import (
+    positive_part,
+)
 
 
 @compiled
@@ -23,4 +25,4 @@ class RegretMatchingPlus(RegretMatching):
 
     def update(self, losses: Vector) -> None:
         super().update(losses)
-        excess(self.regrets, self.regrets, 0.0)
+        self.regrets = positive_part(self.regrets)

@@ -1,15 +1,26 @@
 """Squint: second-order weights, integrated over the rate."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from olgame import HedgeLearner, Summary, Vector, compiled, state
-from olgame.numerics import add_regrets, add_squint, dot, fill, greatest, masked, mix, normalise
+from olgame import Summary, Vector, compiled, state
+from olgame.games.hedge.leaders import CostsLearner
+from olgame.native import sweep
+from olgame.numerics import (
+    add_regrets,
+    dot,
+    exp2,
+    greatest,
+    normalise,
+)
+
+_BITS = math.log2(math.e)
 
 
 @compiled
-class Squint(HedgeLearner):
+class Squint(CostsLearner):
     """Play each action in proportion to the sum of eta exp(eta R - eta^2 V) over eta = 1/2, 1/4, ..., 2^-K.
 
     R is the regret to that action so far, V the sum of the squares of its rounds' regrets, and K is
@@ -30,7 +41,6 @@ class Squint(HedgeLearner):
     regrets: Vector = state()
     squares: Vector = state()
     weights: Vector = state()
-    spare: Vector = state()
 
     def reset(self) -> None:
         self.rates = np.full(max(1, math.ceil(math.log2(self.game.horizon) / 2)), 0.5)
@@ -39,26 +49,24 @@ class Squint(HedgeLearner):
         self.regrets = np.zeros(self.game.n)
         self.squares = np.zeros(self.game.n)
         self.weights = np.full(self.game.n, 1 / self.game.n)
-        self.spare = np.zeros(self.game.n)
 
-    def weigh(self, regrets: Vector, out: Vector) -> Vector:
+    def costs(self) -> Vector:
+        return -self.regrets
+
+    def weigh(self, costs: Vector) -> Vector:
         # No exponent passes the slowest rate's largest by more than ln(n K), so that one sets the scale.
-        slowest = self.rates[-1]
-        top = greatest(mix(out, regrets, slowest, self.squares, -slowest * slowest))
-        fill(out, 0.0)
+        regrets, slowest, weights = -costs, self.rates[-1], np.zeros(len(costs))
+        top = greatest(slowest * regrets - slowest * slowest * self.squares)
         for rate in self.rates:
-            add_squint(out, regrets, self.squares, rate, top)
-        return normalise(out)
+            _add_term(weights, regrets, self.squares, rate, top)
+        return normalise(weights)
 
     def act(self) -> Vector:
         return self.weights
 
-    def act_without(self, absent: Vector) -> Vector:
-        return self.weigh(masked(self.spare, self.regrets, absent, -np.inf), np.empty(self.game.n))
-
     def update(self, losses: Vector) -> None:
         add_regrets(self.regrets, self.squares, losses, dot(self.weights, losses))
-        self.weigh(self.regrets, self.weights)
+        self.weights = self.weigh(self.costs())
 
     def theorem(self, squares: float) -> float:
         """The most regret to an action whose squares add up to this."""
@@ -70,3 +78,9 @@ class Squint(HedgeLearner):
 
     def bound(self, summary: Summary) -> float:
         return self.theorem(min(float(self.squares[summary.totals.argmin()]), self.game.horizon))
+
+
+@sweep(writes=["out"])
+def _add_term(out: Vector, regrets: Vector, squares: Vector, eta: float, top: float) -> Any:
+    """`out += eta * exp(eta * regrets - eta**2 * squares - top)`. No exponent may be above 700."""
+    return out + eta * exp2((eta * (regrets - eta * squares) - top) * _BITS)

@@ -5,7 +5,12 @@ import math
 import numpy as np
 
 from olgame import ExpertsLearner, Summary, Vector, compiled, state
-from olgame.numerics import decay, dot, least
+from olgame.numerics import (
+    decay,
+    dot,
+    least,
+    without,
+)
 
 
 @compiled
@@ -43,8 +48,6 @@ class WeightedMajority(ExpertsLearner):
     beta: float = 0.5
     rate: float = state()
     mistakes: Vector = state()
-    weights: Vector = state()
-    votes: Vector = state()
     binary: bool = state()
 
     def validate(self) -> None:
@@ -53,17 +56,13 @@ class WeightedMajority(ExpertsLearner):
     def reset(self) -> None:
         self.rate = -math.log(self.beta) if self.beta > 0 else np.inf
         self.mistakes = np.zeros(self.game.n)
-        self.weights = np.zeros(self.game.n)
-        self.votes = np.zeros(self.game.n)
         self.binary = True
 
     def predict(self, advice: Vector) -> float:
-        mistakes, weights, votes = self.mistakes, self.weights, self.votes
-        for i in range(len(advice)):
-            weights[i] = mistakes[i] + (np.inf if math.isnan(advice[i]) else 0.0)
-            votes[i] = 1.0 if advice[i] >= 0.5 else -1.0
-        decay(weights, weights, least(weights), self.rate)  # beta ** mistakes, with the largest scaled to 1
-        return 1.0 if dot(weights, votes) >= 0 else 0.0
+        mistakes = without(self.mistakes, 1.0 * np.isnan(advice))
+        weights = np.empty(len(advice))
+        decay(weights, mistakes, least(mistakes), self.rate)  # beta ** mistakes, with the largest scaled to 1
+        return 1.0 if dot(weights, 2.0 * (advice >= 0.5) - 1) >= 0 else 0.0
 
     def update(self, advice: Vector, outcome: float) -> None:
         mistakes, fractions = self.mistakes, int(0 < outcome < 1)

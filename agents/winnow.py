@@ -5,7 +5,13 @@ import math
 import numpy as np
 
 from olgame import LinearLearner, Summary, Vector, compiled, state
-from olgame.numerics import add, dot, greatest, least, softmin
+from olgame.numerics import (
+    add,
+    dot,
+    greatest,
+    least,
+    softmin,
+)
 
 
 @compiled
@@ -44,14 +50,14 @@ class Winnow(LinearLearner):
     def reset(self) -> None:
         self.rate = math.atanh(self.margin)
         self.totals = np.zeros(self.game.dim)
-        self.w = softmin(self.totals, self.rate, np.zeros(self.game.dim))
+        self.w = softmin(self.totals, self.rate)
 
     def act(self) -> Vector:
         return self.w
 
     def update(self, x: Vector, y: float) -> None:
         if y * dot(self.w, x) <= 0:
-            softmin(add(self.totals, x, -y), self.rate, self.w)
+            self.w = softmin(add(self.totals, x, -y), self.rate)
             self.reach = max(self.reach, greatest(x), -least(x))
 
     def bound(self, summary: Summary) -> float | None:

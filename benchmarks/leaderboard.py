@@ -33,8 +33,8 @@ the unit ball with the margin given.
 
 
 def heading(game):
-    size = f"d = {game.dim}" if game.kind == "linear" else f"n = {game.n}"
-    return f"{size}, T = {game.horizon}" + (f", {game.loss}" if game.kind == "experts" else "")
+    size = f"d = {game.dim}" if isinstance(game, og.LinearGame) else f"n = {game.n}"
+    return f"{size}, T = {game.horizon}" + (f", {game.loss}" if isinstance(game, og.ExpertsGame) else "")
 
 
 def cell(found):
@@ -47,7 +47,7 @@ def cell(found):
 
 def section(title, games):
     columns = [
-        {learner.label: og.attack(game, learner) for learner in everyone(game, og.Learner)} for game in games
+        {learner.label: og.attack(game, learner) for learner in everyone(game, "learner")} for game in games
     ]
     for found in (found for column in columns for found in column.values()):
         if found.broken:

@@ -1,4 +1,4 @@
-"""What a user's own adversary costs."""
+"""What a user's own adversary, or own game, costs."""
 
 import numpy as np
 from timing import cost, race, speed_up
@@ -20,6 +20,36 @@ class Plain(og.HedgeAdversary):
 @og.compiled
 class Compiled(Plain):
     pass
+
+
+@og.compiled
+class MyHedge(og.Game):
+    n: int
+    horizon: int
+    totals: og.Vector = og.state()
+
+    turns = (
+        og.Turn("learner", "act", plays="weights"),
+        og.Turn("nature", "respond", sees=["weights"], plays="losses"),
+        og.Turn("learner", "update", sees=["losses"]),
+    )
+
+    def spaces(self):
+        return {"weights": og.spaces.Simplex(self.n), "losses": og.spaces.Box(0, 1, self.n)}
+
+    def reset(self):
+        self.totals = np.zeros(self.n)
+
+    def settle(self, weights, losses):
+        self.totals += losses
+        return weights @ losses
+
+    def best_loss(self):
+        return self.totals.min()
+
+
+def in_game(cls, n, horizon):
+    return lambda: og.play(cls(n, horizon), EWA(eta=ETA), Greedy()).regret
 
 
 def match(adversary, n, horizon):
@@ -56,3 +86,9 @@ def ratios():
             built_in / rounds,
             2,
         )
+    for n in 2, 10, 100, 1000:
+        rounds = 50_000_000 // (n + 50)
+        mine, built_in = in_game(MyHedge, n, rounds), in_game(og.HedgeGame, n, rounds)
+        assert mine() == built_in()
+        times = (time / rounds for time in race(mine, built_in))
+        yield cost(f"Time of a user's compiled Hedge game, n = {n}: the built-in one", *times, 1.5)

@@ -44,7 +44,7 @@ def ratios():
 
 def against_polars(work, path, theirs, at_most=2):
     def ours():  # up to the arrays that are played: the layout, the order, the columns and the checks
-        return gather("experts", read_table(path), None, Roles("load"))[0]
+        return gather("forecasts", read_table(path), None, Roles("load"))[0]
 
     frame = theirs()
     assert np.array_equal(ours().answers, (frame.sort("date") if "date" in frame else frame)["load"])

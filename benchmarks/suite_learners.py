@@ -78,7 +78,7 @@ def ratios():
         half = np.random.default_rng(0).random((20_000 // n, n))
         losses = np.r_[half, 1 - half]  # so that no action runs away with the lead
         game, nature = og.HedgeGame(n, rounds), Cycling(losses)
-        for learner in everyone(game, og.Learner):
+        for learner in everyone(game, "learner"):
             name, run = type(learner).__name__, in_olgame(game, learner, nature)
             if name == "EWA":
                 continue

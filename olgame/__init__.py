@@ -5,29 +5,28 @@ import typing
 
 from olgame import numerics, plots
 from olgame.arrays import Indices, Matrix, Vector
-from olgame.attacks import Attack, attack
-from olgame.attacks.minimax import value as minimax_value
+from olgame.attacks import Attack, attack, minimax_value
 from olgame.checks import check
+from olgame.core import Adversary, Game, Learner, Player, Summary, Turn, compiled, spaces, state
 from olgame.data import Comparison, replay
 from olgame.engine import Match, play
-from olgame.engine.comparators import best_mixture, best_switching
-from olgame.envs import Autopilot, Policy, RecordRegret, RecordVectorRegret, aec_env, parallel_env
-from olgame.errors import BadInput, BrokenContract, CompileError, IllegalMove, NotPlaying, OlgameError
-from olgame.games import BanditGame, ExpertsGame, Game, HedgeGame, LinearGame, Pinball, Summary
-from olgame.players import (
-    Adversary,
-    BanditLearner,
-    ExpertsAdversary,
-    ExpertsLearner,
-    HedgeAdversary,
-    HedgeLearner,
-    Learner,
-    LinearAdversary,
-    LinearLearner,
-    Player,
-    compiled,
-    state,
+from olgame.envs import (
+    Autopilot,
+    Policy,
+    RecordRegret,
+    RecordVectorRegret,
+    aec_env,
+    make,
+    make_vec,
+    parallel_env,
 )
+from olgame.errors import BadInput, BrokenContract, CompileError, IllegalMove, NotPlaying, OlgameError
+from olgame.games.bandit import BanditGame, BanditLearner
+from olgame.games.experts import ExpertsAdversary, ExpertsGame, ExpertsLearner, Pinball
+from olgame.games.experts.mixtures import best_mixture
+from olgame.games.hedge import HedgeAdversary, HedgeGame, HedgeLearner
+from olgame.games.hedge.comparators import best_switching
+from olgame.games.linear import LinearAdversary, LinearGame, LinearLearner
 from olgame.tournaments import Results, load, sweep, tournament
 
 __all__ = [
@@ -64,6 +63,7 @@ __all__ = [
     "RecordVectorRegret",
     "Results",
     "Summary",
+    "Turn",
     "Vector",
     "aec_env",
     "attack",
@@ -72,12 +72,15 @@ __all__ = [
     "check",
     "compiled",
     "load",
+    "make",
+    "make_vec",
     "minimax_value",
     "numerics",
     "parallel_env",
     "play",
     "plots",
     "replay",
+    "spaces",
     "state",
     "sweep",
     "tournament",

@@ -1,18 +1,31 @@
-"""Finds the built-in players, which are plug-ins: one to a file, in two folders."""
+"""Finds the built-in games and players, which are plug-ins that the rest of olgame never names."""
 
 import contextlib
+import functools
 import importlib
 import inspect
 import pkgutil
 from typing import Any
 
+from olgame.core import LEARNER, NATURE, Game, Player
+from olgame.core.casting import cast_for
+from olgame.core.component import Component
 from olgame.errors import BadInput
-from olgame.games import Game, Loss
 from olgame.native import is_own
-from olgame.players import Adversary, Learner, Player
-from olgame.players.occupant import cast_for
 
-_PACKAGES: dict[type[Player], str] = {Learner: "olgame.agents", Adversary: "olgame.adversaries"}
+_PACKAGES = {LEARNER: "olgame.agents", NATURE: "olgame.adversaries"}
+
+
+def games() -> dict[str, type[Game]]:
+    """The built-in games, by the name that the command line and the environments' ids give each."""
+    return importlib.import_module("olgame.games").GAMES
+
+
+def usual_sizes(cls: type[Game], horizon: int) -> dict[str, int]:
+    """Values for those of a game's sizes that have no default."""
+    return {
+        name: size for name, size in {"n": 2, "dim": 3, "horizon": horizon}.items() if name in required(cls)
+    }
 
 
 def discover(package: str) -> dict[str, type[Player]]:
@@ -26,23 +39,27 @@ def discover(package: str) -> dict[str, type[Player]]:
     return dict(sorted(found.items()))
 
 
-def built_in(side: type[Player]) -> dict[str, type[Player]]:
-    """The built-in learners or adversaries, by name."""
+@functools.cache
+def built_in(side: str) -> dict[str, type[Player]]:
+    """The built-in players of "learner" or "nature", by name."""
     return discover(_PACKAGES[side])
 
 
-def everyone(game: Game, side: type[Player]) -> list[Any]:
-    """Every built-in learner or adversary that can play the game with no arguments."""
-    players = []
-    for cls in built_in(side).values():
+def everyone(game: Game, side: str, but: tuple[str, ...] = ()) -> list[Any]:
+    """Every built-in player that can play one side of the game with no arguments.
+
+    `Random` is among them only in a user's game, since the built-in ones have random players of their own.
+    """
+    players, classes = [], built_in(side) | {"Random": built_in(NATURE)["Random"]}
+    for name, cls in classes.items():
         with contextlib.suppress(BadInput):
-            if not required(cls):
+            if name not in but and not required(cls) and not (name == "Random" and is_own(type(game))):
                 cast_for(game, player := cls(), side)
                 players.append(player)
     return players
 
 
-def required(cls: type[Player]) -> list[str]:
+def required(cls: type) -> list[str]:
     """The parameters that have no default."""
     parameters = inspect.signature(cls).parameters.values()
     named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
@@ -51,7 +68,8 @@ def required(cls: type[Player]) -> list[str]:
 
 def is_built_in(part: Any) -> bool:
     """Whether a game or a player, and all that it holds, is olgame's own code or plain data."""
-    if isinstance(part, Player | Game | Loss):
-        held = part.parameters() if isinstance(part, Player) else vars(part)
-        return is_own(type(part)) and all(map(is_built_in, held.values()))
+    if isinstance(part, Component):
+        return is_own(type(part)) and all(map(is_built_in, part.parameters().values()))
+    if hasattr(type(part), "as_record"):
+        return is_own(type(part)) and all(map(is_built_in, vars(part).values()))
     return not callable(part)

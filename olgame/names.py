@@ -1,4 +1,4 @@
-"""Players by name: `EWA`, `EWA(eta=0.1)`, `my_file.py:MyClass` or `package.module:MyClass`.
+"""Players and games by name: `EWA`, `EWA(eta=0.1)`, `my_file.py:MyClass` or `package.module:MyClass`.
 
 Arguments are literals or other players, and are never evaluated.
 """
@@ -7,49 +7,74 @@ import ast
 import difflib
 import importlib
 import importlib.util
+import inspect
 import math
 import re
 import sys
+from collections.abc import Callable, Collection
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from olgame.catalogue import built_in
+from olgame.catalogue import built_in, games
+from olgame.core import LEARNER, NATURE, Game, Player
+from olgame.core.component import Component
+from olgame.core.roles import SIDE_CLASSES
+from olgame.core.signatures import check_arguments
 from olgame.errors import BadInput
-from olgame.games import Pinball
-from olgame.players import Adversary, Learner, Player
-from olgame.players.signatures import check_arguments
 
+Parameters = Callable[[type, Collection[str]], dict[str, Any]]  # for a class, besides those that were written
 _NAME = re.compile(r"(?:(?P<place>[^(]+?|.+?\.py):)?(?P<call>\w+(?:\(.*\))?)", re.DOTALL)
 
 
-def as_player(player: Any, side: type[Player] = Player) -> Any:
-    """The player that a name stands for. Anything else is passed through."""
+def as_player(player: Any, side: str | None = None) -> Any:
+    """The player that a name stands for, on a side or on either. Anything else is passed through."""
     if not isinstance(player, str):
         return player
-    learners, adversaries = built_in(Learner), built_in(Adversary)
+    learners, adversaries = built_in(LEARNER), built_in(NATURE)
     head = player.partition("(")[0].strip().lower()
     for name in learners.keys() & adversaries.keys():
-        if side is Player and name.lower() == head:
+        if side is None and name.lower() == head:
             raise BadInput(
                 f"{name} is both a learner and an adversary; write olgame.agents:{name} or "
                 f"olgame.adversaries:{name}"
             )
-    known = learners | adversaries if issubclass(side, Adversary) else adversaries | learners
-    noun = {Learner: "learner", Adversary: "adversary"}.get(side, "player")
-    offered = [name for name, cls in (learners | known).items() if issubclass(cls, side)]
-    found = _read(player, noun, known, offered, nested=learners)
-    if not isinstance(found, Player):
-        raise BadInput(f"{player} is not a player: subclass a role, such as olgame.HedgeAdversary")
+    known = learners | adversaries if side == NATURE else adversaries | learners
+    base = SIDE_CLASSES[side] if side else Player
+    offered = [name for name, cls in (learners | known).items() if issubclass(cls, base)]
+    found = _read(player, base.__name__.lower(), known, offered, nested=learners)
+    if not (isinstance(found, Player) or callable(found)):
+        raise BadInput(f"{player} is not a player: subclass a game's Learner or Adversary")
     return found
 
 
-def as_loss(name: str) -> Any:
-    """A loss: `square`, `Pinball(0.9)` or `my_file.py:my_loss`."""
-    return _read(name, "loss", {"Pinball": Pinball}, ["Pinball"], {}) if re.search("[:(]", name) else name
+def as_game(name: str, usual: Parameters) -> Any:
+    """The game that `hedge` or `my_file.py:MyGame(price=3)` stands for. `usual` gives what it omits."""
+    known = games() | {cls.__name__: cls for cls in games().values()}
+    found = _read(name, "game", known, list(games()), built_in(LEARNER), usual)
+    if not isinstance(found, Game):
+        raise BadInput(f"{name} is not a game: subclass olgame.Game")
+    return found
 
 
-def _read(text: str, noun: str, known: dict[str, Any], offered: list[str], nested: dict[str, Any]) -> Any:
+def as_value(text: str, noun: str) -> Any:
+    """A parameter's value: a word, `Pinball(0.9)` or `my_file.py:my_loss`."""
+    public = {name: value for name, value in vars(sys.modules["olgame"]).items() if _is_value_class(value)}
+    return _read(text, noun, public, list(public), {}) if re.search("[:(]", text) else text
+
+
+def _is_value_class(value: Any) -> bool:
+    return isinstance(value, type) and hasattr(value, "as_record")
+
+
+def _read(
+    text: str,
+    noun: str,
+    known: dict[str, Any],
+    offered: list[str],
+    nested: dict[str, Any],
+    usual: Parameters | None = None,
+) -> Any:
     """Where a name has two meanings, an argument takes the one in `nested`."""
     found = _NAME.fullmatch(text.strip())
     try:
@@ -62,7 +87,12 @@ def _read(text: str, noun: str, known: dict[str, Any], offered: list[str], neste
     assert found is not None
     if place := found["place"]:
         own = {name: value for name, value in vars(_module(place)).items() if not name.startswith("_")}
-        offered = [name for name, value in own.items() if isinstance(value, Player | type)]
+        offered = [
+            name
+            for name, value in own.items()
+            if (isinstance(value, type) and (noun == "game") == issubclass(value, Game))
+            or isinstance(value, Component)
+        ]
         head = getattr(getattr(call, "func", call), "id", "")
         known, noun = own if head not in own else known | own, f"{noun} in {place}"
         nested = {name: cls for name, cls in nested.items() if name not in own}
@@ -81,18 +111,21 @@ def _read(text: str, noun: str, known: dict[str, Any], offered: list[str], neste
             )
             raise BadInput(f"unknown {noun}: {name}; {advice}" if outermost else _not_literal(node))
         target = known[match] if outermost else nested.get(match, known[match])
-        if not (isinstance(target, type) and issubclass(target, Player | Pinball)):
+        if not (isinstance(target, type) and (issubclass(target, Component) or _is_value_class(target))):
             if isinstance(node, ast.Call) or not outermost:
                 raise BadInput(_not_literal(node))
             return target
         arguments = [build(argument) for argument in getattr(node, "args", ())]
         keywords = {str(keyword.arg): build(keyword.value) for keyword in getattr(node, "keywords", ())}
-        return _construct(target, arguments, keywords)
+        if usual and outermost and issubclass(target, Game):
+            given = {*keywords, *list(inspect.signature(target).parameters)[: len(arguments)]}
+            keywords |= usual(target, given)
+        return construct(target, arguments, keywords)
 
     return build(call, outermost=True)
 
 
-def _construct(cls: type, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+def construct(cls: type, arguments: list[Any], keywords: dict[str, Any]) -> Any:
     check_arguments(cls, arguments, keywords)
     return cls(*arguments, **keywords)
 

@@ -1,8 +1,20 @@
-"""Finds how to beat a learner, and the geometry that an adversary with a margin needs."""
+"""Finds how to beat a learner, in any game."""
 
-from olgame.attacks import geometry
-from olgame.attacks.finder import Finding, blind, search
 from olgame.attacks.result import Attack
-from olgame.attacks.verdict import attack, checked_budget, worst_adversary
+from olgame.attacks.run import attack, checked_budget, minimax_value, worst_adversary
+from olgame.attacks.search.switching import best_switches
+from olgame.attacks.search.trials import Finding, Target
+from olgame.attacks.tactics import Tactics, Value
 
-__all__ = ["Attack", "Finding", "attack", "blind", "checked_budget", "geometry", "search", "worst_adversary"]
+__all__ = [
+    "Attack",
+    "Finding",
+    "Tactics",
+    "Target",
+    "Value",
+    "attack",
+    "best_switches",
+    "checked_budget",
+    "minimax_value",
+    "worst_adversary",
+]

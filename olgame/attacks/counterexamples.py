@@ -1,7 +1,6 @@
 """Looks for a sequence on which a learner's declared bound fails, and shrinks it."""
 
 import contextlib
-import dataclasses
 import itertools
 import statistics
 from collections.abc import Iterable, Iterator
@@ -10,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from olgame.attacks.finder import search
-from olgame.attacks.sequences import MAX_KEPT, moves_of, replay_of
-from olgame.catalogue import built_in, required
+from olgame.attacks.search.candidates import search
+from olgame.attacks.sequences import MAX_KEPT, Columns, moves_of, replay_of
+from olgame.attacks.tactics import tactics_of
+from olgame.catalogue import everyone
+from olgame.core import LEARNER, NATURE, Adversary, Game, Learner
+from olgame.core.casting import cast_for
+from olgame.core.table import Table
 from olgame.engine import play, run
-from olgame.engine.match import states_theorem, theorems
+from olgame.engine.match import states_theorem, theorems, theorems_apply
 from olgame.engine.verdicts import MIN_REPEATS, broken_over_repeats, rounding
-from olgame.games import Game
-from olgame.players import Adversary, Learner
-from olgame.players.occupant import cast_for
-from olgame.players.table import Table
 from olgame.progress import Progress
 from olgame.text import printable
 
@@ -71,10 +70,9 @@ def find_counterexample(
     game: Game, learner: Learner, suspect: Adversary, margin: float | None, seed: int
 ) -> Counterexample | None:
     """Try short games, then `suspect` and the built-in adversaries in `game`. None proves nothing."""
-    if not states_theorem(type(cast_for(game, learner, Learner))):
+    if not states_theorem(type(cast_for(game, learner, LEARNER))):
         return None
-    if getattr(game, "sample", False):  # the expected payment is known exactly, so one match can refute it
-        game = dataclasses.replace(game, sample=False)
+    game = game.in_expectation()  # the expected payment is known exactly, so one match can refute it
     trial = _Trial(learner, margin, seed)
     longest = min(game.horizon, _MAX_ROUNDS, max(1, _MAX_CELLS // game.width))
 
@@ -102,26 +100,17 @@ class _Trial:
     seed: int
 
     def usual(self, game: Game) -> Iterator[Adversary]:
-        """The built-in adversaries, then lopsided losses: a bound in the best loss is tightest on those."""
-        for name, cls in built_in(Adversary).items():
-            # The two that solve the game are slow, and the search stands in for them.
-            if (
-                type(game) in cls.games
-                and not required(cls)
-                and name not in ("Replay", "WorstCase", "Minimax")
-            ):
-                keeps = self.margin is not None and "margin" in cls.__dataclass_fields__
-                yield cls(**({"margin": self.margin} if keeps else {}))  # type: ignore[arg-type, misc]
-        if game.kind == "linear":
-            return
-        rng, shape = np.random.default_rng([self.seed, game.horizon]), (game.horizon, game.width)
-        for best, (low, high) in itertools.product({0, game.width - 1}, [(0, 1), (0, 0.5), (0.2, 0.8)]):
-            rows = rng.random(shape) < np.where(np.arange(game.width) == best, low, high)
-            yield replay_of(game, rows, np.zeros(game.horizon))
+        """The built-in adversaries, and then the game's stock of sequences."""
+        tactics = tactics_of(game, self.margin)
+        # The two that solve the game are slow, and the search stands in for them.
+        for adversary in everyone(game, NATURE, but=("WorstCase", "Minimax")):
+            yield tactics.rival(adversary) or adversary
+        for table in tactics.stock_sequences(np.random.default_rng([self.seed, game.horizon])):
+            yield replay_of(game, table)
 
     def searched(self, game: Game) -> Iterator[tuple[Game, Adversary]]:
         try:
-            found = search(game, self.learner, self.margin, _BUDGET, self.seed)
+            found = search(tactics_of(game, self.margin), self.learner, _BUDGET, self.seed)
         except Exception:  # as in `judge`
             return
         yield game, found.adversary
@@ -135,7 +124,6 @@ class _Trial:
             contextlib.suppress(Exception),
             contextlib.closing(Table(game, self.learner, adversary)) as table,
         ):
-            assert table.learner is not None
             kind, risk = table.learner.running.bound_kind, table.learner.running.risk
             played = np.array([self.figures(table, k) for k in range(1 if kind == "always" else MIN_REPEATS)])
             for goal, name in enumerate(_GOALS):
@@ -157,14 +145,13 @@ class _Trial:
 
     def figures(self, table: Table, repeat: int) -> Any:
         """For each goal: the regret, its bound, and the excess beyond rounding. NaN where none is claimed."""
-        assert table.learner is not None
         table.start(self.seed, repeat)
         guarantee = table.learner.running.guarantee()
         run(table, Progress("", 1).advance)
-        summary = table.board.summary()
+        summary = table.summary()
         bound, _, *second = theorems(table, summary)
-        adaptive = table.game.kind == "bandit" and not summary.oblivious  # and so no fixed sequence
-        promised = guarantee if table.board.theorems_apply() and not adaptive else None
+        is_covered = theorems_apply(table) and tactics_of(table.game).is_fixed_sequence(summary)
+        promised = guarantee if is_covered else None
         regrets, bounds = np.array([(summary.regret, bound), second, (summary.regret, promised)], float).T
         slack = rounding(summary.horizon, summary.loss, regrets)
         return np.column_stack([regrets, bounds, regrets - bounds - slack])
@@ -177,38 +164,32 @@ class _Trial:
         game = found.game
         if game.horizon * game.width > MAX_KEPT:
             return found
-        rows, numbers, separator = moves_of(
-            play(game, self.learner, found.adversary, seed=self.seed, record=True)
+        moves, columns = (
+            moves_of(play(game, self.learner, found.adversary, seed=self.seed, record=True)),
+            Columns(game),
         )
-        numbers = np.zeros(len(rows)) if numbers is None else numbers
+        rows, declared = columns.table(moves), columns.declared(moves)
         edits = min(_MAX_EDITS, _MAX_EDITED // (game.horizon * (game.width + 100))) // found.repeats
 
-        def holds(new_rows: Any, new_numbers: Any) -> bool:
-            nonlocal found, rows, numbers, edits
+        def holds(new_rows: Any) -> bool:
+            nonlocal found, rows, edits
             short, edits = game.with_horizon(len(new_rows)), edits - 1
-            smaller = self.judge(short, replay_of(short, new_rows, new_numbers, separator))
+            smaller = self.judge(short, replay_of(short, new_rows, declared))
             if smaller:
-                found, rows, numbers = smaller, new_rows, new_numbers
+                found, rows = smaller, new_rows
             return smaller is not None
 
-        if not holds(rows, numbers):
+        if not holds(rows):
             return found
         size = len(rows) // 2
         while size and edits > 0:
             start = len(rows) - size
             while start >= 0 and edits > 0 and size < len(rows):
-                cut = slice(start, start + size)
-                holds(np.delete(rows, cut, axis=0), np.delete(numbers, cut))
+                holds(np.delete(rows, slice(start, start + size), axis=0))
                 start -= size
             size = size // 2 if size != 3 else 2  # swings come in pairs
         for decimals in range(4):
-            plain = rows.round(decimals) + 0.0, numbers.round(decimals) + 0.0  # no -0.0
-            if self.keeps_margin(*plain, separator) and holds(*plain):
+            plain = rows.round(decimals) + 0.0  # no -0.0
+            if tactics_of(game, self.margin).allows(columns.moves(plain) | declared) and holds(plain):
                 break
         return found
-
-    def keeps_margin(self, points: Any, labels: Any, separator: Any) -> bool:
-        if self.margin is None or separator is None:
-            return True
-        margin = (labels * (points @ separator)).min() / np.linalg.norm(separator)
-        return bool(margin > self.margin and np.linalg.norm(points, axis=1).max() <= 1)

@@ -5,13 +5,12 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from olgame.attacks import minimax
 from olgame.attacks.counterexamples import Counterexample, find_counterexample
-from olgame.attacks.sequences import moves_of, replay_of
+from olgame.attacks.sequences import moves_of, replay_of_moves
+from olgame.attacks.tactics import Value, tactics_of
+from olgame.core import Adversary, Game, Learner
 from olgame.engine import Match
 from olgame.errors import BadInput
-from olgame.games import Game
-from olgame.players import Adversary, Learner
 from olgame.text import figure, printable
 
 
@@ -33,9 +32,9 @@ class Attack:
     exact: bool
     """Whether `regret` is proven to be the largest over `moves`."""
     moves: str
-    """What `exact` speaks of: "binary" for losses of 0 and 1, or "all"."""
+    """What `exact` speaks of: "all", "binary" for losses of 0 and 1, or the "extreme" points."""
     binary_regret: float | None
-    """The proven worst case over losses of 0 and 1, where it was solved."""
+    """The proven worst case over losses of 0 and 1, or over extreme points, where it was solved."""
     bound: float | None
     """The learner's proven bound for every sequence."""
     margin: float | None = None
@@ -48,9 +47,9 @@ class Attack:
     """Why the learner's promises could not be tried everywhere, and so prove nothing."""
 
     @functools.cached_property
-    def minimax(self) -> minimax.Value | None:
+    def minimax(self) -> Value | None:
         """The game's value, which no learner can beat: exact, or a proven lower bound."""
-        return minimax.value(self.game, self.margin)
+        return tactics_of(self.game, self.margin).value()
 
     @functools.cached_property
     def counterexample(self) -> Counterexample | None:
@@ -66,7 +65,7 @@ class Attack:
         """Write the sequence of `match` as a CSV file, which `Replay(path)` plays again."""
         if not self.match.moves:
             raise BadInput(f"the sequence in {self.game!r} is too large to keep; `adversary` generates it")
-        replay_of(self.game, *moves_of(self.match)).save(path)  # type: ignore[attr-defined]
+        replay_of_moves(moves_of(self.match)).save(path)
 
     @property
     def bound_kind(self) -> str | None:
@@ -77,7 +76,7 @@ class Attack:
 
     @property
     def _samples(self) -> bool:
-        return bool(getattr(self.game, "sample", False))
+        return self.game.in_expectation() is not self.game
 
     def __repr__(self) -> str:
         lines = [printable(f"The worst case of {self.learner.label} in {self.game!r}")]
@@ -88,8 +87,10 @@ class Attack:
         regret = figure(self.regret) + (f" ± {figure(self.standard_error)}" if self.standard_error else "")
         if self._samples or self.standard_error is not None:
             regret += " (expected)"
-        proof = {"binary": "exact over losses of 0 and 1", "all": "exact over all moves"}
-        yield "regret", f"{regret}, {proof[self.moves] if self.exact else 'a lower bound'}"
+        over = {"binary": "losses of 0 and 1", "extreme": "the extreme points", "all": "all moves"}[
+            self.moves
+        ]
+        yield "regret", f"{regret}, {f'exact over {over}' if self.exact else 'a lower bound'}"
         yield "method", self.method
         if self.promises:
             yield "rests on", f"its promise{'s' * (len(self.promises) > 1)}: {', '.join(self.promises)}"
@@ -102,7 +103,11 @@ class Attack:
         if self.binary_regret is not None and self.regret > self.binary_regret and self.moves == "all":
             gain = self.regret - self.binary_regret
             if not self.exact or figure(gain) != "0":
-                yield "with 0 and 1", f"{figure(self.binary_regret)}, exact; fractional losses add {gain:.3g}"
+                is_binary = tactics_of(self.game).extremes == "binary"
+                name, others = (
+                    ("with 0 and 1", "fractional losses") if is_binary else ("at extremes", "other moves")
+                )
+                yield name, f"{figure(self.binary_regret)}, exact; {others} add {gain:.3g}"
         if self.minimax is not None:
             yield "minimax value", "at least " * (not self.minimax.exact) + figure(self.minimax.value)
         kind = f" ({self.bound_kind})" if self.bound_kind not in (None, "always") else ""

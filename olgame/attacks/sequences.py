@@ -1,29 +1,64 @@
-"""Turns the moves of a match into an adversary that plays them again."""
+"""Nature's moves in a match, as one table and as an adversary that plays them again."""
 
+import itertools
 from typing import Any
 
+import numpy as np
+
+from olgame.arrays import Matrix
 from olgame.catalogue import built_in
+from olgame.core import NATURE, Adversary, Game
 from olgame.engine import Match
-from olgame.games import Game
-from olgame.players import Adversary
 
 MAX_KEPT = 2 * 10**7  # rounds times actions; a larger sequence stays a rule that generates it
-_NATURES_MOVES = {"experts": ("advice", "outcomes"), "linear": ("points", "labels")}
+Moves = dict[str, Any]  # by name: a row or a number for each round, or the one value of an opening move
 
 
-def replay_of(game: Game, rows: Any, numbers: Any = None, separator: Any = None) -> Adversary:
-    """A `Replay` of losses, of advice and outcomes, or of points and labels."""
-    data = dict(zip(_NATURES_MOVES.get(game.kind, ("losses",)), (rows, numbers), strict=False))
-    replay: Any = built_in(Adversary)["Replay"]  # a plug-in, so it is looked up
-    return replay(**data, separator=separator, name="the attack")
+class Columns:
+    """The layout of a table that has a row for each round, with all the moves that nature must make.
+
+    A move that is made once is in the first row.
+    """
+
+    def __init__(self, game: Game) -> None:
+        protocol = game.protocol
+        turns = [turn for turn in protocol.of(NATURE) if not turn.optional]
+        self.spaces = {name: protocol.spaces[name] for turn in turns for name in turn.plays}
+        self.once = {name for turn in turns if turn.once for name in turn.plays}
+        *starts, self.width = itertools.accumulate((space.size for space in self.spaces.values()), initial=0)
+        self.starts = dict(zip(self.spaces, starts, strict=True))
+
+    def table(self, moves: Moves) -> Matrix:
+        parts = [np.reshape(moves[name], (-1, space.size)) for name, space in self.spaces.items()]
+        rounds = max(map(len, parts))
+        return np.hstack([np.broadcast_to(part, (rounds, part.shape[1])) for part in parts], dtype=float)
+
+    def moves(self, table: Matrix) -> Moves:
+        moves = {}
+        for (name, space), start in zip(self.spaces.items(), self.starts.values(), strict=True):
+            part = table[:, start] if space.is_number else table[:, start : start + space.size]
+            moves[name] = part[0] if name in self.once else part
+        return moves
+
+    def declared(self, moves: Moves) -> Moves:
+        """The optional moves, which are in no column."""
+        return {name: value for name, value in moves.items() if name not in self.spaces}
 
 
-def moves_of(match: Match) -> tuple[Any, Any, Any]:
-    """The arguments of `replay_of` for a recorded match."""
-    return *natures_moves(match.game, match.moves), match.separator
+def natures_moves(game: Game, moves: Moves) -> Moves:
+    """Those of the recorded and the opening moves that are nature's."""
+    return {name: moves[name] for turn in game.protocol.of(NATURE) for name in turn.plays if name in moves}
 
 
-def natures_moves(game: Game, moves: dict[str, Any]) -> tuple[Any, Any]:
-    """Of the recorded moves, nature's rows, and its outcomes or labels if the game has them."""
-    rows, *numbers = _NATURES_MOVES.get(game.kind, ("losses",))
-    return moves[rows], moves[numbers[0]] if numbers else None
+def moves_of(match: Match) -> Moves:
+    return natures_moves(match.game, match.moves | match.opening)
+
+
+def replay_of(game: Game, table: Matrix, declared: Moves | None = None) -> Adversary:
+    """A `Replay` of the table, and of the optional moves in `declared`."""
+    columns = Columns(game)
+    return replay_of_moves(columns.moves(table) | columns.declared(declared or {}))
+
+
+def replay_of_moves(moves: Moves) -> Any:
+    return built_in(NATURE)["Replay"](**moves, name="the attack")  # a plug-in, so it is looked up

@@ -1,4 +1,4 @@
-"""Names the contracts that a custom player breaks."""
+"""Names the contracts that a custom player or game breaks."""
 
 from olgame.checks.contracts import CONTRACTS, check
 

@@ -1,46 +1,73 @@
 """The contracts, and how each is tried."""
 
+import copy
 import numbers
 from typing import Any
 
 import numpy as np
 
 from olgame.attacks.counterexamples import find_counterexample
-from olgame.attacks.minimax import DEFAULT_MARGIN
+from olgame.attacks.tactics import tactics_of
 from olgame.catalogue import everyone
-from olgame.checks import traces
+from olgame.checks import games, traces
+from olgame.core import LEARNER, NATURE, Adversary, Game, Learner, Player
+from olgame.core.casting import as_role, cast_for
+from olgame.core.table import Table
 from olgame.engine import run
 from olgame.engine.verdicts import MIN_REPEATS
 from olgame.errors import BrokenContract, CompileError, IllegalMove, describe
-from olgame.games import Game
 from olgame.names import as_player
-from olgame.players import Adversary, Learner, Player
-from olgame.players.occupant import cast_for
-from olgame.players.table import Table
 from olgame.progress import Progress
 from olgame.tournaments import tournament
 from olgame.tournaments.pairings import Pairing, pair_up
 
 COMPILE, ERROR, MOVE = "compile error", "exception", "illegal move"
 RANDOMNESS, STATE, BOUND = "randomness outside self.rng", "state survives a match", "bound fails"
-CONTRACTS = COMPILE, ERROR, MOVE, RANDOMNESS, STATE, BOUND
+OBLIVIOUS = "not oblivious"
+CONTRACTS = COMPILE, ERROR, MOVE, RANDOMNESS, STATE, OBLIVIOUS, BOUND, games.COMPARATOR
 _BROKEN_BY: dict[type, str] = {CompileError: COMPILE, IllegalMove: MOVE}
 _MAX_COMPARED = 10**6  # moves recorded to compare two matches
 
 
-def check(player: Any, game: Game) -> None:
-    """Play a custom player against every built-in opponent, and raise `BrokenContract` if it misbehaves.
+def check(player: Any, game: Any = None) -> None:
+    """Test a custom player against every built-in opponent, or a custom game between random players.
 
-    The error names each contract that it breaks: it compiles, raises nothing, makes legal moves, draws only
-    from `self.rng`, keeps no state from one match to the next and, for a learner, stays within its bounds.
+    Parameters
+    ----------
+    player
+        A player, a name or a function. Or a game, as in `check(game)`.
+    game
+        The game to try a player in.
+
+    Raises
+    ------
+    BrokenContract
+        It names each contract that is broken. A player or a game compiles, raises nothing, gives legal
+        values, draws only from `self.rng`, and keeps no state from one match to the next. A learner stays
+        within its bounds, an `oblivious` adversary ignores it, and a game's `best_loss` changes nothing.
     """
-    player = as_player(player)
-    side = Adversary if isinstance(player, Adversary) else Learner
-    cast_for(game, player, side)
-    if side is Learner:
-        pairings = pair_up(game, [player], everyone(game, Adversary))
+    if isinstance(player, Game) and game is None:
+        try:
+            name, failures = repr(player), games.faults(player, RANDOMNESS, STATE)
+        except Exception as error:
+            name, failures = repr(player), {_BROKEN_BY.get(type(error), ERROR): describe(error)}
     else:
-        pairings = pair_up(game, everyone(game, Learner), [player])
+        player = as_player(player)
+        side = LEARNER if isinstance(player, Learner) and not isinstance(player, Adversary) else NATURE
+        cast_for(game, player, side)
+        player = as_role(game, player, side)
+        name, failures = player.label, _faults(player, game, side)
+    if failures:
+        raise BrokenContract(
+            name, {contract: failures[contract] for contract in CONTRACTS if contract in failures}
+        )
+
+
+def _faults(player: Player, game: Any, side: str) -> dict[str, str]:
+    if side == LEARNER:
+        pairings = pair_up(game, [player], everyone(game, NATURE))
+    else:
+        pairings = pair_up(game, everyone(game, LEARNER), [player])
     failures: dict[str, str] = {}
     suspect = pairings[-1]
     with Progress(f"Checking {player.label}", len(pairings)) as progress:
@@ -51,10 +78,9 @@ def check(player: Any, game: Game) -> None:
             progress.advance(1)
             if COMPILE in failures:
                 break
-        if side is Learner and failures.keys() <= {BOUND}:  # otherwise no match could be shown again
+        if side == LEARNER and failures.keys() <= {BOUND}:  # otherwise no match could be shown again
             failures |= _refuted(suspect, failures.get(BOUND))
-    if failures:
-        raise BrokenContract(player.label, {name: failures[name] for name in CONTRACTS if name in failures})
+    return failures
 
 
 def _try(player: Player, pairing: Pairing) -> dict[str, str]:
@@ -64,7 +90,7 @@ def _try(player: Player, pairing: Pairing) -> dict[str, str]:
         _moves(pairing, pairing.game.horizon, seed=1, record=False)
     except Exception as error:
         return failures | {_BROKEN_BY.get(type(error), ERROR): describe(error)}
-    bounded = _bounded(pairing) if isinstance(player, Learner) else {}
+    bounded = _bounded(pairing) if player is pairing.learner else {}
     if failures:  # which are why a tournament refuses it
         bounded.pop(ERROR, None)
     return failures | bounded
@@ -87,16 +113,14 @@ def _repeatable(player: Player, pairing: Pairing) -> dict[str, str]:
     before = traces.snapshot(player)
     first = _moves(pairing, rounds, seed=0)
     leftovers = traces.changed(player, before)
-    seat = first.board.learner if isinstance(player, Learner) else first.board.nature
-    generators = [
-        name for held in seat.family if held.randomness for name in held.randomness.generators_drawn()
-    ]
+    is_learner = player is pairing.learner
+    generators = traces.generators_drawn(first.board.learner if is_learner else first.board.nature)
     # One round in between, so that a count which survives cannot come round to where it began.
     _moves(pairing, 1, seed=1, record=False)
     differs = _first_difference(first, _moves(pairing, rounds, seed=0))
 
     failures = {}
-    opponent = pairing.labels[2 if isinstance(player, Learner) else 1]
+    opponent = pairing.labels[2 if is_learner else 1]
     again = f"the same seed gave other moves against {opponent}"
     if generators:
         failures[RANDOMNESS] = f"it draws from {', '.join(generators)}; draw from self.rng"
@@ -108,6 +132,11 @@ def _repeatable(player: Player, pairing: Pairing) -> dict[str, str]:
         failures[STATE] = f"{', '.join(counters)} changed during a match; set such state on self, in reset()"
     if differs and not failures:
         failures[RANDOMNESS] = f"{again}, from round {differs}; draw from self.rng, and keep state on self"
+    if not (failures or is_learner) and pairing.adversary.oblivious is True:
+        seeing = copy.copy(pairing.adversary)
+        vars(seeing)["oblivious"] = False
+        if differs := _first_difference(first, _moves(pairing._replace(adversary=seeing), rounds, seed=0)):
+            failures[OBLIVIOUS] = f"shown the moves of {opponent}, it plays otherwise from round {differs}"
     return failures
 
 
@@ -121,7 +150,7 @@ def _first_difference(a: Table, b: Table) -> int | None:
 
 def _bounded(pairing: Pairing) -> dict[str, str]:
     learner = pairing.learner
-    sure = learner.bound_kind == "always" and not getattr(pairing.game, "sample", False)
+    sure = learner.bound_kind == "always" and pairing.game.in_expectation() is pairing.game
     results = tournament(*pairing[:3], repeats=3 if sure else 5 * MIN_REPEATS, jobs=1)
     for error in results.failures["error"][:1]:
         return {ERROR: error}
@@ -132,7 +161,7 @@ def _bounded(pairing: Pairing) -> dict[str, str]:
 
 def _refuted(suspect: Pairing, evidence: str | None) -> dict[str, str]:
     """A short sequence on which the bound fails, after the evidence that there is so far."""
-    margin = DEFAULT_MARGIN if suspect.game.kind == "linear" else None
+    margin = tactics_of(suspect.game).margin
     found = find_counterexample(suspect.game, suspect.learner, suspect.adversary, margin, seed=0)
     if found is None:
         return {}

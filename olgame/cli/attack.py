@@ -11,9 +11,9 @@ from olgame import plots
 from olgame.attacks import Attack, attack
 from olgame.attacks.sequences import MAX_KEPT
 from olgame.cli import options
+from olgame.core import LEARNER
 from olgame.errors import BadInput
 from olgame.names import as_player
-from olgame.players import Learner
 from olgame.text import printable
 
 _FACTS = "regret", "standard_error", "method", "exact", "moves", "binary_regret", "bound", "margin", "seed"
@@ -24,7 +24,7 @@ def command(
     learner: Annotated[str | None, typer.Option(help="The same as LEARNER.")] = None,
     game: options.GameName = None,
     n: options.Width = None,
-    horizon: options.Horizon = options.DEFAULT_HORIZON,
+    horizon: options.Horizon = None,
     loss: options.LossName = None,
     sample: options.Sample = False,
     margin: Annotated[float | None, typer.Option(help="Linear game: what the points keep (0.1).")] = None,
@@ -42,7 +42,7 @@ def command(
     """Find how badly a learner can be beaten, and test its bound."""
     if (name is None) == (learner is None):
         raise BadInput("name one learner, as in: olgame attack EWA")
-    player = as_player(name or learner or "", Learner)
+    player = as_player(name or learner or "", LEARNER)
     rules = options.games(game, n, horizon, loss, sample, [player])[0]
     sequence, picture = _paths(out, plot)
     if (sequence or picture) and rules.horizon * rules.width > MAX_KEPT:
@@ -118,5 +118,5 @@ def _facts(found: Attack) -> dict[str, Any]:
         }
         if type(broken.adversary).__name__ == "Replay":
             data = broken.adversary.parameters().items()
-            facts["counterexample"] |= {name: values for name, values in data if values is not None}
+            facts["counterexample"] |= dict(data)
     return facts

@@ -6,9 +6,9 @@ import typer
 
 from olgame.checks import check
 from olgame.cli import options
+from olgame.core import LEARNER, NATURE
 from olgame.errors import BadInput, BrokenContract
 from olgame.names import as_player
-from olgame.players import Adversary, Learner
 from olgame.text import printable
 
 
@@ -20,24 +20,28 @@ def command(
     adversary: Annotated[str | None, typer.Option(help="The player, if it is an adversary.")] = None,
     game: options.GameName = None,
     n: options.Width = None,
-    horizon: options.Horizon = 200,
+    horizon: options.Horizon = None,
     loss: options.LossName = None,
     sample: options.Sample = False,
     json: options.Json = False,
 ) -> None:
-    """Name the contracts that a custom player breaks."""
-    named = [as_player(player), as_player(learner, Learner), as_player(adversary, Adversary)]
+    """Name the contracts that a custom player breaks, or with --game alone, a custom game."""
+    named = [as_player(player), as_player(learner, LEARNER), as_player(adversary, NATURE)]
     players = [one for one in named if one is not None]
-    if len(players) != 1:
-        raise BadInput("name one player, as in: olgame check my_file.py:MyClass")
-    rules = options.games(game, n, horizon, loss, sample, players)[0]
-    failures, verdict = {}, f"{players[0].label} keeps every contract in {rules!r}"
+    if len(players) > 1 or not (players or game):
+        raise BadInput("name one player or one game, as in: olgame check my_file.py:MyClass")
+    rules = options.games(game, n, horizon, loss, sample, players, usual_horizon=200)[0]
+    label = getattr(players[0], "label", None) or players[0].__name__ if players else None
+    failures, verdict = (
+        {},
+        f"{label} keeps every contract in {rules!r}" if label else f"{rules!r} keeps every contract",
+    )
     try:
-        check(players[0], rules)
+        check(*[*players, rules])
     except BrokenContract as error:
         failures, verdict = error.failures, str(error)
     if json:
-        options.print_json({"player": players[0].label, "game": repr(rules), "failures": failures})
+        options.print_json({"player": label, "game": repr(rules), "failures": failures})
     else:
         print(*map(printable, verdict.splitlines()), sep="\n")
     raise typer.Exit(int(bool(failures)))

@@ -3,23 +3,26 @@
 import inspect
 from typing import Any
 
-from olgame.catalogue import built_in
+from olgame.catalogue import built_in, games
 from olgame.cli import options
-from olgame.games import GAMES
-from olgame.players import Adversary, Learner, Player
+from olgame.core import LEARNER, NATURE, Player
+from olgame.core.casting import is_meant_for
+from olgame.errors import BadInput
 from olgame.text import table
 
 
 def command(game: options.GameName = None, json: options.Json = False) -> None:
     """List the built-in players, or those of one game."""
-    kind = game and options.game_class(game).kind
-    sides = {"learners": Learner, "adversaries": Adversary}
+    kind = game and game.lower()
+    if kind and kind not in games():
+        raise BadInput(f"unknown game: {game}; choose from {', '.join(games())}")
+    sides = {"learners": LEARNER, "adversaries": NATURE}
     listed = {title: [_entry(cls) for cls in built_in(side).values()] for title, side in sides.items()}
     listed = {
         title: [e for e in entries if not kind or kind in e["games"]] for title, entries in listed.items()
     }
     if json:
-        options.print_json({"games": list(GAMES), **listed})
+        options.print_json({"games": list(games()), **listed})
         return
     for title, entries in listed.items():
         rows = [
@@ -33,6 +36,6 @@ def _entry(cls: type[Player]) -> dict[str, Any]:
     return {
         "name": cls.__name__,
         "parameters": [name for name in inspect.signature(cls).parameters if name != "name"],
-        "games": [game.kind for game in cls.games],
+        "games": [name for name, game in games().items() if is_meant_for(game, cls)],
         "summary": (inspect.getdoc(cls) or "").partition("\n")[0],
     }

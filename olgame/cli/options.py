@@ -1,21 +1,22 @@
 """The options that commands share, and the games that they describe."""
 
 import contextlib
-import dataclasses
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated, Any
 
 import typer
 
-from olgame import names
+from olgame import catalogue, names
+from olgame.core import Game, Player
+from olgame.core.casting import is_meant_for
+from olgame.core.fields import parameter_names
 from olgame.errors import BadInput
-from olgame.games import GAMES, Game
-from olgame.players import Player
 
 DEFAULT_HORIZON = 1000
+GAME_HELP = 'A name that `olgame list` shows, or "my_file.py:MyGame(price=3)".'
 _PLAYER = "A name such as {}, or my_file.py:MyClass, or package.module:MyClass."
 
 
@@ -48,11 +49,9 @@ def count_option(*flags: str, help: str) -> Any:
 
 
 LEARNER_HELP, ADVERSARY_HELP = _PLAYER.format('EWA or "EWA(eta=0.1)"'), _PLAYER.format("Oscillating")
-GameName = Annotated[
-    str | None, typer.Option("--game", help=f"{', '.join(GAMES)}. Default: the players' own.")
-]
+GameName = Annotated[str | None, typer.Option("--game", help=f"{GAME_HELP} Default: the players' own.")]
 Width = Annotated[int | None, count_option("--n", "--dim", help="Actions or experts (2), or dimensions (3).")]
-Horizon = Annotated[int, count_option("--horizon", help="Rounds in a match.")]
+Horizon = Annotated[int | None, count_option("--horizon", help=f"Rounds in a match ({DEFAULT_HORIZON}).")]
 LossName = Annotated[
     str | None,
     typer.Option("--loss", help='Experts game: square, absolute, "Pinball(0.9)" or my_file.py:my_loss.'),
@@ -64,25 +63,45 @@ Seed = Annotated[int, count_option("--seed", help="With the repeat, it fixes eve
 Json = Annotated[bool, typer.Option("--json", callback=_divert_prints, help="Print JSON.")]
 
 
-def game_class(name: str) -> type[Game]:
-    if name.lower() not in GAMES:
-        raise BadInput(f"unknown game: {name}; choose from {', '.join(GAMES)}")
-    return GAMES[name.lower()]
-
-
 def games(
-    name: str | None, n: int | None, horizon: int, loss: str | None, sample: bool, players: Sequence[Player]
+    name: str | None,
+    n: int | None,
+    horizon: int | None,
+    loss: str | None,
+    sample: bool,
+    players: Sequence[Any],
+    usual_horizon: int = DEFAULT_HORIZON,
 ) -> list[Game]:
     """The game that was named or else, in order, those that the players and the options fit."""
-    rules: dict[str, Any] = {"loss": names.as_loss(loss)} if loss else {}
-    rules |= {"sample": True} if sample else {}
-    named = list(GAMES.values()) if name is None else [game_class(name)]
-    allowed: list[Any] = [cls for cls in named if rules.keys() <= {f.name for f in dataclasses.fields(cls)}]
-    if not allowed:
-        raise BadInput("--loss belongs to the experts game, and --sample to the Hedge game")
+    rules = {"horizon": horizon, "loss": loss and names.as_value(loss, "loss"), "sample": sample or None}
+
+    def given(cls: Any) -> dict[str, Any]:
+        options = rules | {"dim" if "dim" in parameter_names(cls) else "n": n}
+        return {key: value for key, value in options.items() if value is not None}
+
+    def parameters(cls: Any, written: Collection[str] = ()) -> dict[str, Any]:
+        for key in given(cls):
+            if key in written or key not in parameter_names(cls):
+                why = "is given twice" if key in written else f"is no parameter of {cls.__name__}"
+                raise BadInput(f"--{key} {why}")
+        usual = catalogue.usual_sizes(cls, usual_horizon)
+        return {key: value for key, value in usual.items() if key not in written} | given(cls)
+
+    if name is not None:
+        return [names.as_game(name, parameters)]
+    players, known = (
+        [player for player in players if isinstance(player, Player)],
+        [*catalogue.games().values()],
+    )
+    own = [role._home for player in players if (role := player._role()) and role._home not in known]
+    allowed = [cls for cls in known if given(cls).keys() <= parameter_names(cls).keys()] or known
     # If none fits, the first one's error will name a player that cannot play it.
-    fitting = [cls for cls in allowed if all(cls in player.games for player in players)] or allowed[:1]
-    return [cls((3 if cls.kind == "linear" else 2) if n is None else n, horizon, **rules) for cls in fitting]
+    fitting = (
+        own[:1]
+        or [cls for cls in allowed if all(is_meant_for(cls, player) for player in players)]
+        or allowed[:1]
+    )
+    return [names.construct(cls, [], parameters(cls)) for cls in fitting]
 
 
 def print_json(value: Any) -> None:

@@ -5,13 +5,13 @@ from typing import Annotated
 import typer
 
 from olgame.cli import options
+from olgame.core import LEARNER, NATURE
 from olgame.engine import play
 from olgame.names import as_player
-from olgame.players import Adversary, Learner
 from olgame.text import figure, printable
 
 _FIGURES = "regret", "bound", "loss", "best_loss", "mixture_regret", "mixture_bound"
-_LINEAR = "mistakes", "updates", "margin", "radius"
+_OPTIONAL = "mistakes", "updates", "margin", "radius"
 
 
 def command(
@@ -19,7 +19,7 @@ def command(
     adversary: Annotated[str, typer.Option(help=options.ADVERSARY_HELP)],
     game: options.GameName = None,
     n: options.Width = None,
-    horizon: options.Horizon = options.DEFAULT_HORIZON,
+    horizon: options.Horizon = None,
     loss: options.LossName = None,
     sample: options.Sample = False,
     seed: options.Seed = 0,
@@ -29,11 +29,11 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Play one match."""
-    players = as_player(learner, Learner), as_player(adversary, Adversary)
+    players = as_player(learner, LEARNER), as_player(adversary, NATURE)
     match = play(
         options.games(game, n, horizon, loss, sample, players)[0], *players, seed=seed, repeat=repeat
     )
-    figures = {name: getattr(match, name) for name in (*_FIGURES, *_LINEAR)}
+    figures = {name: getattr(match, name) for name in (*_FIGURES, *_OPTIONAL)}
     if json:
         facts = "learner", "adversary", "seed", "repeat", "compiled", "bound_kind", "why_no_bound", "broken"
         options.print_json(

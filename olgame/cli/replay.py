@@ -110,7 +110,7 @@ def command(
         columns=columns or None,
         ignore=ignore,
         range=span,
-        loss=names.as_loss(loss) if loss else None,
+        loss=names.as_value(loss, "loss") if loss else None,
         positive=positive,
         bias=bias,
         passes=passes,

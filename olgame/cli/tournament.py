@@ -10,14 +10,15 @@ from typing import Annotated, Any
 
 import typer
 
+from olgame.analysis.labels import distinct
 from olgame.catalogue import everyone
+from olgame.catalogue import games as built_in_games
 from olgame.cli import options
+from olgame.core import LEARNER, NATURE
 from olgame.engine.verdicts import MIN_REPEATS
 from olgame.errors import BadInput
-from olgame.games import GAMES
 from olgame.names import as_player
-from olgame.players import Adversary, Learner
-from olgame.tournaments.pairings import distinct, pair_up
+from olgame.tournaments.pairings import pair_up
 from olgame.tournaments.run import play_pairings
 
 _CONNECT = 10  # seconds
@@ -29,7 +30,7 @@ def command(
     learner: Annotated[list[str] | None, typer.Option(help=options.LEARNER_HELP + _MANY)] = None,
     adversary: Annotated[list[str] | None, typer.Option(help=options.ADVERSARY_HELP + _MANY)] = None,
     game: Annotated[
-        str | None, typer.Option(help=f"{', '.join(GAMES)} or all. Default: the first that the players fit.")
+        str | None, typer.Option(help=f"{options.GAME_HELP} Or all. Default: the first that the players fit.")
     ] = None,
     n: Annotated[
         list[int] | None,
@@ -62,10 +63,10 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Play every learner against every adversary, and print the regret table."""
-    learners = [as_player(name, Learner) for name in learner or ()]
-    adversaries = [as_player(name, Adversary) for name in adversary or ()]
+    learners = [as_player(name, LEARNER) for name in learner or ()]
+    adversaries = [as_player(name, NATURE) for name in adversary or ()]
     named = learners + adversaries
-    axes: list[Any] = [n or [None], horizon or [options.DEFAULT_HORIZON], loss or [None]]
+    axes: list[Any] = [n or [None], horizon or [None], loss or [None]]
     points = dict.fromkeys(itertools.product(*axes))
     every = game is not None and game.lower() == "all"
     name = None if every else game
@@ -76,7 +77,7 @@ def command(
         pairing._replace(labels=(label, *pairing.labels[1:]))
         for label, rules in zip(distinct([repr(rules) for rules in games]), games, strict=True)
         for pairing in pair_up(
-            rules, learners or everyone(rules, Learner), adversaries or everyone(rules, Adversary)
+            rules, learners or everyone(rules, LEARNER), adversaries or everyone(rules, NATURE)
         )
     ]
     if dask is not None and timeout is not None:
@@ -88,7 +89,9 @@ def command(
     else:
         print(results.to_text(brief=repeats is None))
         if game is None and not named and len(fitting[0]) > 1:
-            others = ", ".join(rules.kind for rules in fitting[0][1:])
+            others = ", ".join(
+                name for name, cls in built_in_games().items() if cls in map(type, fitting[0][1:])
+            )
             print(f"\nThere are more games: add --game {others} or all.", file=sys.stderr)
     raise typer.Exit(int(not results.ok))
 

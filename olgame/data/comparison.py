@@ -6,19 +6,17 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from olgame.arrays import Vector
+from olgame.core import Adversary, Game, Learner
 from olgame.data import history
 from olgame.data.rounds import Rounds
 from olgame.data.table import listed
 from olgame.data.units import Units
 from olgame.errors import BadInput
-from olgame.games import Game
-from olgame.players import Adversary, Learner
 from olgame.text import printable, table
 
 if TYPE_CHECKING:
     import polars as pl
 
-_ROLES = {"experts": "Experts", "hedge": "Actions", "bandit": "Actions", "linear": "Coordinates"}
 SHOWN = 50  # columns, or series, that the summary names
 
 
@@ -131,7 +129,7 @@ class Ranking:
         above = [
             title,
             *[f"Target: {rounds.target}"] * (rounds.target is not None),
-            f"{_ROLES[first.game.kind]}: {_joined(self.columns)}",
+            f"{first.dataset.columns}: {_joined(self.columns)}",
         ]
         if self.left_out:
             above.append("Left out: " + _joined([f"{name} ({why})" for name, why in self.left_out.items()]))
@@ -146,9 +144,9 @@ class Ranking:
                 below.append(f"The {row.name}: {_joined(parts)}")
             below += [f"FAILED: {row.name}: {row.error}"] * (row.error is not None)
             below += [f"BOUND BROKEN: {row.name}'s regret is above what its theorem allows"] * row.broken
-        linear = first.game.kind == "linear"
-        header = ["", self.metric, "total", *["updates"] * linear, "regret", "bound"]
-        grid = table(header, [_cells(row, linear, first.units.sign) for row in self.standings])
+        has_updates = any(row.updates is not None for row in self.standings)
+        header = ["", self.metric, "total", *["updates"] * has_updates, "regret", "bound"]
+        grid = table(header, [_cells(row, has_updates, first.units.sign) for row in self.standings])
         return "\n".join([*map(printable, above), "", grid, "", *map(printable, below + self.notes)])
 
 
@@ -159,6 +157,7 @@ class Comparison(Ranking):
     game: Game
     adversary: Adversary
     """Plays the scaled data, for `og.play` and `og.tournament`."""
+    dataset: Any
     units: Units
     range: tuple[float, float] | None = None
     """The values that became 0 and 1. Points are not scaled."""
@@ -191,9 +190,9 @@ def _joined(parts: list[str]) -> str:
     return ", ".join(parts[:SHOWN]) + f" and {len(parts) - SHOWN:,} more" * (len(parts) > SHOWN)
 
 
-def _cells(row: Standing, linear: bool, sign: int) -> list[str]:
+def _cells(row: Standing, has_updates: bool, sign: int) -> list[str]:
     name = row.name if row.player else f"[{row.name}{f': {row.column}' if row.column else ''}]"
-    figures = [row.score, row.loss and sign * row.loss, *[row.updates] * linear, row.regret, row.bound]
+    figures = [row.score, row.loss and sign * row.loss, *[row.updates] * has_updates, row.regret, row.bound]
     cells = ["-" if value is None else f"{value:.{4 if i else 6}g}" for i, value in enumerate(figures)]
     if row.bound is not None and row.bound_kind != "always":
         cells[-1] += f" ({row.bound_kind})"

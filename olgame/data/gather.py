@@ -15,7 +15,10 @@ from olgame.data.times import Time, as_time, direction, find_times
 
 
 def gather(kind: str, table: Table, second: Table | None, roles: Roles) -> tuple[Rounds, list[Rounds]]:
-    """All the rounds of a game of this kind, and those of each series. `second` may hold the target."""
+    """All the rounds, and those of each series. `kind` is "losses", "forecasts" or "points".
+
+    `second` may hold the target.
+    """
     return _Gathering(kind, table, roles).run(second)
 
 
@@ -33,18 +36,18 @@ class _Gathering:
         self.target: str | None = None
         self.answers = np.zeros(0)
         self.holder: tuple[Table, Indices] | None = None
-        self.booleans = kind == "linear"
+        self.booleans = kind == "points"
 
     @property
     def groups(self) -> list[str]:
         return [*self.series, *([self.model] if self.model else [])]
 
     def run(self, second: Table | None) -> tuple[Rounds, list[Rounds]]:
-        melted = self.kind == "experts" and self.roles.target and not self.table.get(self.roles.target)
+        melted = self.kind == "forecasts" and self.roles.target and not self.table.get(self.roles.target)
         if second is None and self.model and melted:
             self.target = find_model(self.table, self.model, self.roles.target)
             self.answers = np.full(self.table.frame.height, np.nan)  # until the values are known
-        elif second is None and self.kind in ("experts", "linear"):
+        elif second is None and self.kind in ("forecasts", "points"):
             self.read_target(self.table, self.own_target())
             self.taken[str(self.target)] = "the target"
         elif second is not None and self.roles.target is not None and not self.model:
@@ -72,7 +75,7 @@ class _Gathering:
     def read_target(self, holder: Table, name: str) -> None:
         if holder.kind(name) == "nothing":
             raise holder.error(f"column {name!r} is empty")
-        read = targets.labels if self.kind == "linear" else targets.outcomes
+        read = targets.labels if self.kind == "points" else targets.outcomes
         self.target, self.answers = name, read(holder, name, self.roles.positive, self.notes)
         self.booleans |= holder.kind(name) == "booleans"
 
@@ -81,7 +84,7 @@ class _Gathering:
         named = [] if self.model else [table.get(name) for name in table.parts(roles.columns)]
         played = {name for name in [*named, self.value] if name and table.kind(name) == "numbers"}
         self.times = [] if table.label else find_times(table, {*self.taken, *played})
-        if self.kind == "linear":  # a year or an hour that comes in no order is a coordinate
+        if self.kind == "points":  # a year or an hour that comes in no order is a coordinate
             self.times = [time for time in self.times if _orders_points(time)]
         elif len(self.answers):  # and one that follows the outcomes up and down is a forecast
             self.times = [time for time in self.times if not _is_forecast(time, self.answers)]
@@ -143,7 +146,7 @@ class _Gathering:
 
     def arrange(self) -> Rounds:
         table, roles = self.table, self.roles
-        outcomes = self.answers if self.kind == "experts" else None
+        outcomes = self.answers if self.kind == "forecasts" else None
         rows = self.labelled_rows()
         timed = bool(self.clock) and not (roles.keep_order or roles.shuffle)
         how = "as given"
@@ -177,7 +180,7 @@ class _Gathering:
             reason = why_not(table, name, outcomes) if table.can_label(name) else None
             if reason or (name in table.index and table.kind(name) == "numbers"):
                 order.check_direction(table, name)
-            if self.kind != "linear" and not self.groups and reason in ("text", CODE, NAMED):
+            if self.kind != "points" and not self.groups and reason in ("text", CODE, NAMED):
                 order.check_one_series(table, name, lone=len(used) == 1 and reason == "text")
 
     def labelled_rows(self) -> Indices:
@@ -236,7 +239,7 @@ class _Gathering:
             if self.target is not None and np.isnan(part.answers[given.any(axis=1)]).all():
                 idle.append(name)
                 continue
-            if self.kind == "experts" and not (present := given.any(axis=0)).all():
+            if self.kind == "forecasts" and not (present := given.any(axis=0)).all():
                 names = np.array(part.columns)
                 part.left_out = part.left_out | dict.fromkeys(names[~present].tolist(), "empty")
                 part.columns, part.values = names[present].tolist(), part.values[:, present]
@@ -248,14 +251,14 @@ class _Gathering:
         return parts
 
     def tidy(self, rounds: Rounds) -> None:
-        if self.kind == "experts":
+        if self.kind == "forecasts":
             rounds.set_aside_future()
             rounds.drop(np.isnan(rounds.answers), "no outcome")
             if len(gaps := np.flatnonzero(np.isnan(rounds.values[:, 0]))):
                 empty = np.zeros(len(rounds.rows), bool)
                 empty[gaps] = np.isnan(rounds.values[gaps]).all(axis=1)
                 rounds.drop(empty, "no forecast")
-        elif self.kind == "linear":
+        elif self.kind == "points":
             rounds.drop(np.isnan(rounds.answers), "no label")
             rounds.refuse_gaps("but a point needs every coordinate; fill it in, or delete the row")
         else:

@@ -8,12 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from olgame.arrays import Matrix, Vector
-from olgame.catalogue import built_in
 from olgame.engine import play
 from olgame.errors import BadInput
-from olgame.players import HedgeLearner, Learner
-from olgame.players.occupant import cast_for
 from olgame.text import printable
 
 if TYPE_CHECKING:
@@ -46,56 +42,16 @@ def _frames(found: Any, learners: list[Any]) -> "Iterator[pl.DataFrame]":
     shared = {"round": np.arange(1, len(rows) + 1), table.unit: table.places[rows]}
     for name in (rounds.time or [name for name, why in rounds.left_out.items() if why == "dates"])[:1]:
         shared["date"] = table.column(name).gather(rows)
-    if game.kind in ("experts", "linear"):
+    if found.dataset.answer:
         answers = np.append(rounds.answers[order], np.full(len(rounds.future), np.nan))
-        shared["label" if game.kind == "linear" else "outcome"] = answers
-    paid = "loss" if found.units.sign > 0 else "gain"
+        shared[found.dataset.answer] = answers
     names = [f"weight_{printable(name)}" for name in rounds.columns]
     names += ["bias"] * (game.width - len(names))
     for row in learners:
         moves = play(game, row.player, found.adversary, seed=found.seed, record=True).moves
-        if game.kind == "hedge":
-            own = {paid: np.einsum("ti,ti->t", moves["weights"], rounds.values)}
-        elif game.kind == "bandit":
-            drawn = moves["actions"]
-            own = {"action": np.array(rounds.columns)[drawn], paid: rounds.values[order, drawn]}
-        else:
-            own = {"prediction": found.units.unscale(moves["predictions"])}
-        weights = moves.get("weights", np.full((game.horizon, game.width), np.nan))
-        if len(rounds.future):
-            predictions, used = _predict_ahead(found, row.player, rounds.ahead)
-            own["prediction"], weights = np.append(own["prediction"], predictions), np.vstack([weights, used])
+        own, weights = found.dataset.history(found, row.player, moves, order)
         frame = pl.DataFrame(shared | own | dict(zip(names, weights.T, strict=True)), nan_to_null=True)
         yield frame.select(pl.lit(row.name).alias("learner"), pl.all())
-
-
-def _predict_ahead(found: Any, learner: Learner, forecasts: Matrix) -> tuple[Vector, Matrix]:
-    """Predictions and weights for rows with no outcome yet. Each is played as the one next round."""
-    game = found.game.with_horizon(found.game.horizon + 1)
-    predictions, weights = np.full(len(forecasts), np.nan), np.full(forecasts.shape, np.nan)
-    try:
-        cast_for(game, learner, Learner)
-    except BadInput:  # it was at the longest horizon that it can play
-        return predictions, weights
-    past = found.adversary
-    outcomes = np.append(past.outcomes, 0.0)  # it comes after the prediction, so any will do
-    # These predict a weighted mean, with weights that depend only on who is absent.
-    averages = isinstance(learner, (HedgeLearner, built_in(Learner)["Gradient"]))
-    played: dict[bytes, tuple[float, Any]] = {}
-    for i, row in enumerate(forecasts):
-        key = (np.isnan(row) if averages else row).tobytes()
-        if key not in played:
-            nature = type(past)(
-                advice=np.vstack([past.advice, found.units.scale(row).clip(0, 1)]), outcomes=outcomes
-            )
-            moves = play(game, learner, nature, seed=found.seed, record=True).moves
-            played[key] = (
-                moves["predictions"][-1],
-                moves["weights"][-1].copy() if "weights" in moves else np.nan,
-            )
-        scaled, weights[i] = played[key]
-        predictions[i] = weights[i] @ np.nan_to_num(row) if averages else found.units.unscale(scaled)
-    return predictions, weights
 
 
 def checked_path(path: str | os.PathLike[str], sources: Iterable[Any]) -> Path:

@@ -51,7 +51,7 @@ class Panel(Ranking):
         rounds = sum(part.game.horizon for part in self.parts())
         title = f"{self.sources[0]}: {len(self.series):,} series, played apart, of {rounds:,} rounds in all"
         parts = self.parts()[:SHOWN]
-        alone = {"experts": "best expert", "linear": None}.get(parts[0].game.kind, "best action")
+        alone = parts[0].dataset.best_column
         header = ["series", "rounds", *([alone, self.metric] if alone else []), "best learner", self.metric]
         below = [f"{len(self.series) - SHOWN:,} more series are in --json"] * (len(self.series) > SHOWN)
         below += [f"{part.rounds.series}: {note}" for part in parts for note in part.notes]

@@ -2,12 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-
-from olgame.games import ExpertsGame, Game
-from olgame.games.losses import Absolute, Pinball, Square
 
 
 @dataclass(frozen=True)
@@ -24,23 +21,6 @@ class Units:
     """The loss in each round that scaling took away."""
     sign: int = 1
     """-1 for gains, since a gain is a negative loss."""
-
-    @classmethod
-    def of(cls, game: Game, span: tuple[float, float] | None, gains: bool = False) -> Self:
-        if span is None:
-            return cls("error rate", "mistakes")
-        low, width = span[0], span[1] - span[0]
-        if gains:
-            return cls("mean gain", "gains", span[1], -width, width, -span[1], -1)
-        if not isinstance(game, ExpertsGame):
-            return cls("mean loss", "losses", low, width, width, low)
-        if isinstance(game.scoring, Square):
-            return cls("RMSE", "squared errors", low, width, width * width)
-        if isinstance(game.scoring, Absolute):
-            return cls("MAE", "absolute errors", low, width, width)
-        if isinstance(game.scoring, Pinball):
-            return cls("mean loss", "pinball losses", low, width, width)
-        return cls("mean loss", f"{game.scoring!r} on the scaled values", low, width)
 
     def scale(self, values: Any) -> Any:
         scaled = values - self.low

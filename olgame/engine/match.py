@@ -1,23 +1,28 @@
 """One match, and its result."""
 
+import functools
 import numbers
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from olgame import interrupts
 from olgame.arrays import Indices, Vector
-from olgame.engine import comparators
+from olgame.core import LEARNER, NATURE, Game, Summary
+from olgame.core.board import CURVE_POINTS, curve_rounds
+from olgame.core.casting import checked_game
+from olgame.core.limits import checked_seed
+from olgame.core.randomness import long_loans
+from olgame.core.roles import defines
+from olgame.core.table import Table
 from olgame.engine.verdicts import rounding
 from olgame.errors import BadInput
-from olgame.games import ExpertsGame, Game, Summary
-from olgame.players import Adversary, BanditLearner, Learner, LinearLearner
-from olgame.players.occupant import overrides
-from olgame.players.randomness import long_loans
-from olgame.players.table import Table, checked_seed
+from olgame.names import as_player
 from olgame.progress import Progress
+
+_STATES = "learner_state", "adversary_state", "game_state"
 
 
 @dataclass(repr=False)
@@ -46,8 +51,16 @@ class Match:
     """Whether the learner drew a random number, or the game drew one for it."""
     moves: dict[str, Any] = field(default_factory=dict)
     """The recorded moves by name. Row t holds round t + 1, so its weights were played before its losses."""
+    opening: dict[str, Any] = field(default_factory=dict)
+    """The moves that were made once, before the first round."""
+    regrets: Vector | None = None
+    """If it was recorded, the regret after every round."""
     why_no_bound: str | None = None
     """Why the learner's theorem does not apply, where the adversary is the reason."""
+    learner_state: Any = None
+    """The learner as the match left it. A pickled match keeps none of these three."""
+    adversary_state: Any = None
+    game_state: Any = None
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and "moves" in vars(self):
@@ -55,9 +68,16 @@ class Match:
                 return self.moves[name]
             if hasattr(self.summary, name):
                 return getattr(self.summary, name)
-            if not self.moves and name in ("weights", *self.game.board.rows, *self.game.board.columns):
+            if name in self.opening:
+                return self.opening[name]
+            if name in self.game.comparisons():
+                return functools.partial(self.game.comparisons()[name], self)
+            if not self.moves and name in self.game.protocol.recorded:
                 raise AttributeError(f"this match has no {name}: play it with record=True")
         raise AttributeError(f"a match has no attribute {name!r}")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _STATES}
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.moves, *(name for name in dir(self.summary) if name[0] != "_")]
@@ -83,22 +103,8 @@ class Match:
         """The learner's loss minus that of a fixed distribution over the actions."""
         return self.summary.regret_to(mixture)
 
-    def regret_to_best_mixture(self) -> float:
-        """The learner's loss minus that of the best fixed weights. The experts game must be recorded."""
-        if isinstance(self.game, ExpertsGame):
-            advice, outcomes = self._recorded("advice"), self._recorded("outcomes")
-            return self.loss - comparators.best_mixture(advice, outcomes, self.game.scoring).loss
-        if not len(self.summary.totals):
-            raise BadInput("the linear game has no actions to mix")
-        return self.regret  # the loss is linear in the weights, so no mixture beats the best action
-
-    def regret_to_switching(self, switches: int) -> float:
-        """The learner's loss minus that of the best sequence of actions with at most so many switches."""
-        if not len(self.summary.totals):
-            raise BadInput("the linear game has no actions to switch between")
-        return self.loss - comparators.best_switching(self._recorded("losses"), switches)
-
-    def _recorded(self, name: str) -> Any:
+    def recorded(self, name: str) -> Any:
+        """The recorded moves of this name, or an error that says how to record them."""
         if name not in self.moves:
             raise BadInput(f"this comparison needs the match's {name}: play it with record=True")
         return self.moves[name]
@@ -116,33 +122,45 @@ class Match:
 
 
 def play(
-    game: Game,
-    learner: Learner,
-    adversary: Adversary,
-    *,
-    seed: int = 0,
-    repeat: int = 0,
-    record: bool = False,
+    game: Game, learner: Any, adversary: Any, *, seed: int = 0, repeat: int = 0, record: bool = False
 ) -> Match:
-    """Play one match. Its draws depend on `seed` and `repeat` alone. `record=True` keeps every move.
+    """Play one match.
 
+    Parameters
+    ----------
+    game
+        A game, such as `HedgeGame(n=2, horizon=1000)`.
+    learner, adversary
+        Each a player, a name such as `"EWA(eta=0.1)"`, or a function that makes its side's one move.
+    seed, repeat
+        The match's draws depend on these alone.
+    record
+        Whether to keep every move, under its name.
+
+    Returns
+    -------
+    Match
+        The regret and the learner's bound, the moves if recorded, and each side's final state.
+
+    Examples
+    --------
     >>> from olgame import HedgeGame
     >>> from olgame.adversaries import Oscillating
     >>> from olgame.agents import RWM
     >>> play(HedgeGame(n=2, horizon=1000), RWM(), Oscillating())
     <RWM against Oscillating: regret 2.32699, bound 39.56>
     """
-    seed, repeat = checked_seed("seed", seed), checked_seed("repeat", repeat)
+    game, seed, repeat = checked_game(game), checked_seed("seed", seed), checked_seed("repeat", repeat)
     if learner is None or adversary is None:
         raise BadInput("a match needs a learner and an adversary, not None")
-    with Progress("Playing", getattr(game, "horizon", 1)) as progress:
-        table = Table(game, learner, adversary)
-        table.board.keep_curve()
+    with Progress("Playing", game.horizon) as progress:
+        table = Table(game, as_player(learner, LEARNER), as_player(adversary, NATURE))
         if record:
             table.board.keep_moves()
+        table.keep_curve(game.horizon if record else CURVE_POINTS)
         table.start(seed, repeat)
         run(table, progress.advance)
-        match = finish(table, seed, repeat)
+        match = _finish(table, seed, repeat, record)
     table.close()
     return match
 
@@ -161,7 +179,7 @@ def run(table: Table, advance: Callable[[int], None], stop: int | None = None) -
 
     board.on_beat = report
     try:
-        if drawing := [seat.randomness for seat in board.seats() if seat.randomness]:
+        if drawing := table.randomness():
             with long_loans(drawing):
                 table.play(stop)
         else:
@@ -171,10 +189,11 @@ def run(table: Table, advance: Callable[[int], None], stop: int | None = None) -
     report(stop)
 
 
-def finish(table: Table, seed: int, repeat: int) -> Match:
+def _finish(table: Table, seed: int, repeat: int, record: bool) -> Match:
     """The result of the match on the table, held against the learner's theorems."""
-    board = table.board
-    summary = board.summary()
+    board, summary = table.board, table.summary()
+    is_whole = board.marked == board.horizon
+    rounds = curve_rounds(board.horizon) if is_whole else board.marks[:-1]
     match = Match(
         table.game,
         board.learner.name,
@@ -183,33 +202,37 @@ def finish(table: Table, seed: int, repeat: int) -> Match:
         repeat,
         summary,
         table.is_compiled,
-        curve=board.curve[: board.marked].copy() if board.marked else np.zeros(0),
-        curve_rounds=board.marks[: board.marked],
+        curve=board.curve[rounds - 1] if is_whole else board.curve.copy(),
+        curve_rounds=rounds,
+        opening=board.opening_moves(),
+        regrets=board.curve if is_whole and record else None,
         learner_drew=board.learner_drew(),
-        moves=board.moves() if board.recording else {},
+        moves=board.moves() if record else {},
     )
     match.bound, match.bound_kind, match.mixture_regret, match.mixture_bound = theorems(table, summary)
-    if match.bound is None and summary.margin is not None and summary.margin <= 0:
-        if table.learner and overrides(type(table.learner.player), Learner, "bound"):
-            errs = int(summary.best_loss)
-            fault = f"errs in {errs} round{'s' * (errs != 1)}" if errs else "has no margin"
-            match.why_no_bound = f"the adversary's declared separator {fault}"
-    elif match.bound is None and table.learner and isinstance(table.learner.player, LinearLearner):
-        match.why_no_bound = table.learner.running.why_no_bound(summary)
-    if match.bound is None and table.game.kind == "bandit" and not summary.oblivious:
-        if theorems(table, replace(summary, oblivious=True))[0] is not None:
-            match.why_no_bound = "the adversary reads the weights, so it may be adaptive"
+    learner = table.learner.running
+    if match.bound is None and table.is_at_home:
+        match.why_no_bound = board.rules.occupant.running.why_no_bound(learner, summary)
+    elif match.bound is None and states_theorem(type(learner)):
+        match.why_no_bound = f"the learner's theorem is about {learner._role()._home.__name__}"
+    for name, seat in zip(_STATES, (board.learner, board.nature, board.rules), strict=True):
+        setattr(match, name, seat.occupant.final_state())
     return match
 
 
 def states_theorem(cls: type) -> bool:
-    role = BanditLearner if issubclass(cls, BanditLearner) else Learner
-    return any(overrides(cls, role, name) for name in ("guarantee", "bound", "second_goal"))
+    return any(defines(cls, name) for name in ("guarantee", "bound", "second_goal"))
+
+
+def theorems_apply(table: Table) -> bool:
+    """Whether the learner has met the game that its theorems are about."""
+    rules = table.board.rules.occupant.running
+    return table.learner is not None and table.is_at_home and rules.theorems_apply(table.learner.running)
 
 
 def theorems(table: Table, summary: Summary) -> tuple[float | None, str | None, float | None, float | None]:
     """The learner's bound and its kind, then its regret to its own mixture and the bound on that."""
-    if table.learner is None or not table.board.theorems_apply():
+    if not theorems_apply(table):
         return None, None, None, None
     learner = table.learner.running
     try:
@@ -223,7 +246,7 @@ def theorems(table: Table, summary: Summary) -> tuple[float | None, str | None, 
     kind = learner.bound_kind
     if kind != "always" and kind not in ("expected", "high_probability"):
         raise BadInput(f"bound_kind must be 'always', 'expected' or 'high_probability', not {kind!r}")
-    if table.board.samples():
+    if table.samples:
         if kind == "high_probability":  # the draws add a risk that it does not cover
             return None, None, second[0], None
         kind = "expected"

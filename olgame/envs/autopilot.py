@@ -4,24 +4,27 @@ from typing import Any
 
 import numpy as np
 
-from olgame.envs.arena import Arena
-from olgame.envs.zoo import LEARNER, NATURE, GameAECEnv
+from olgame.core import LEARNER, NATURE, Adversary, Learner
+from olgame.core.casting import as_role, cast_for
+from olgame.core.seat import Step
+from olgame.envs.matches import Matches
+from olgame.envs.zoo import AGENTS, GameAECEnv, moving_steps
 from olgame.errors import BadInput
 from olgame.names import as_player
-from olgame.players import Adversary, Learner, live
-from olgame.players.occupant import cast_for
 
 
-def _agent_for(player: Any, arena: Arena, agent: str | None) -> str:
-    if agent in (LEARNER, NATURE):
-        return agent
+def _side_for(player: Any, matches: Matches, agent: str | None) -> str:
+    choices = " or ".join(map(repr, AGENTS.values()))
     if agent is not None:
-        raise BadInput(f"agent must be {LEARNER!r} or {NATURE!r}, not {agent!r}")
-    if not (isinstance(player, Learner) and isinstance(player, Adversary)):
+        if agent not in AGENTS.values():
+            raise BadInput(f"agent must be {choices}, not {agent!r}")
+        return LEARNER if agent == AGENTS[LEARNER] else NATURE
+    if isinstance(player, Learner) != isinstance(player, Adversary):
         return LEARNER if isinstance(player, Learner) else NATURE
-    if len(arena.seats) == 2:
-        raise BadInput(f"{player.label} can take either seat; pass agent={LEARNER!r} or agent={NATURE!r}")
-    return LEARNER if "learner" in arena.seats else NATURE
+    if len(matches.sides) == 2:
+        name = getattr(player, "label", "a function")
+        raise BadInput(f"{name} can take either seat; pass agent={choices.replace('or ', 'or agent=')}")
+    return matches.sides[0]
 
 
 class Autopilot:
@@ -29,8 +32,18 @@ class Autopilot:
 
     It is told what the seat is shown, in float64, and starts afresh with each episode, with the draws that
     `play` would give it. Its actions are the game's own moves, so wrappers must leave actions alone.
-    In PettingZoo, `agent` names the seat of a player that can take either, such as a `Policy`.
 
+    Parameters
+    ----------
+    player
+        A player, a name or a function.
+    env
+        A single olgame environment, of Gymnasium or PettingZoo.
+    agent
+        In PettingZoo, the seat of a player that can take either, such as a `Policy`.
+
+    Examples
+    --------
     >>> import gymnasium as gym
     >>> env = gym.make("olgame/Hedge-v0", horizon=1000, adversary="Oscillating")
     >>> pilot, _ = Autopilot("RWM", env), env.reset(seed=0)
@@ -39,79 +52,88 @@ class Autopilot:
     """
 
     def __init__(self, player: Any, env: Any, agent: str | None = None) -> None:
-        self.player, arena = as_player(player), getattr(env.unwrapped, "arena", None)
-        if not isinstance(arena, Arena) or arena.count != 1:
+        player, matches = as_player(player), getattr(env.unwrapped, "matches", None)
+        if not isinstance(matches, Matches) or matches.count != 1:
             raise BadInput(f"an Autopilot needs a single olgame environment, not {env}")
-        self._agent = _agent_for(self.player, arena, agent)
-        self._learns = self._agent == LEARNER
-        self._aec = env.unwrapped if isinstance(env.unwrapped, GameAECEnv) else None
-        seat = "learner" if self._learns else "nature"
-        cast_for(arena.game, self.player, Learner if self._learns else Adversary)
-        if seat not in arena.seats:
-            raise BadInput(f"{self.player.label} cannot take the {arena.seats[0]} seat")
-        self._arena, self._sheet = arena, arena.sheets[arena.seats.index(seat)]
-        if self._sheet.options.discrete and not self._learns:
+        self._matches, self._side = matches, _side_for(player, matches, agent)
+        self._is_aec = isinstance(env.unwrapped, GameAECEnv)
+        cast_for(matches.game, player, self._side)
+        self.player = as_role(matches.game, player, self._side)
+        if self._side not in matches.sides:
+            raise BadInput(f"{self.player.label} cannot take the {matches.sides[0]} seat")
+        self._buffers = matches.buffers[matches.sides.index(self._side)]
+        if self._buffers.options.get("discrete"):
             raise BadInput(f"{self.player.label} plays losses, so make the environment without discrete=True")
+        self._turns = {turn.method: turn for turn in matches.game.protocol.of(self._side)}
         self._episode = self._round = -1
-        self._advice: Any = None
-        self._last: Any = None  # its move in this round
+        self._moves: dict[str, Any] = {}
 
     def act(self) -> Any:
         """The action for this step, or None once the episode is over, which is what PettingZoo wants then."""
-        arena = self._arena
-        if not arena.has_begun:
-            raise arena.not_playing()
-        if arena.fleet.over.item():
+        matches = self._matches
+        if not matches.has_begun:
+            raise matches.not_playing()
+        if matches.episodes.over.item():
             return None
+        board = matches.table().board
+        due = moving_steps(board)[: 1 if self._is_aec else 2]
         # Out of turn it would answer the last round's move, and be held to that answer.
-        if self._aec is not None and (mover := self._aec.agent_selection) != self._agent:
-            raise BadInput(f"{self.player.label} plays {self._agent}, but it is {mover}'s turn")
-        if self._episode != arena.episodes:
+        if self._is_aec and (mover := due[0].turn.side) != self._side:
+            raise BadInput(
+                f"{self.player.label} plays {AGENTS[self._side]}, but it is {AGENTS[mover]}'s turn"
+            )
+        if self._episode != matches.begun:
             self._begin()
-        board, shown = arena.table().board, self._sheet.info()
-        if board.t > self._round + 1:
+        if board.t > self._round + 1 and not any(turn.when for turn in self._turns.values() if turn.plays):
             raise BadInput(f"{self.player.label} missed round {self._round + 2}; call act() in every round")
-        fresh, self._round = board.t > self._round, board.t
-        if self._learns:
-            return self._as_learner(shown, board.turn, fresh and board.t > 0)
-        return self._as_nature(shown, board.turn, fresh)
+        self._round = board.t
+        for step in due:
+            if (
+                step.turn.side == self._side and self._taken.get(step.operation) != board.t + 1
+            ):  # it moves once
+                self._take(step, board.t + 1)
+        action = np.hstack(list(self._moves.values())).astype(float)
+        return int(action[0]) if self._buffers.whole else action
 
     def _begin(self) -> None:
-        arena = self._arena
-        seed, repeat = int(arena.fleet.seeds[0]), int(arena.fleet.repeats[0])
-        self._live: Any = live.start(self.player, arena.game, seed, repeat, self._learns)
-        self._episode, self._round, self._last = arena.episodes, -1, None
-        if self._learns:
-            return
-        # A real adversary may do what an RL nature may not: name its own separator, or leave an expert out.
-        stage: Any = arena.stage()
-        if arena.game.kind == "linear":
-            stage.far.waived = True
-            stage.board.declare(self._live.separator())
-        elif arena.game.kind == "experts":
-            stage.far.may_lack, stage.board.nature.abstains = arena.game.width, True
+        matches, game = self._matches, self._matches.game
+        seed, repeat = int(matches.episodes.seeds[0]), int(matches.episodes.repeats[0])
+        board, episode = matches.table().board, matches.episode()
+        self._live, self._seat = game.start(self.player, seed, repeat, self._side), getattr(board, self._side)
+        self._live._readings = {name: slot.values for name, slot in self._seat.readings.items()}
+        self._episode, self._round = matches.begun, -1
+        self._taken: dict[int, int] = {}  # the round, from 1, in which each step was last passed on
+        self._moves = {name: game.protocol.spaces[name].centre() for name in game.protocol.moves(self._side)}
+        # A player may do what an agent may not: make its own opening moves, or leave a number out.
+        (episode.second if self._side == NATURE else episode.first).is_waived = True
+        self._buffers.may_lack = sum(
+            game.protocol.spaces[name].size for name in game.may_lack if name in self._moves
+        )
+        for step in board.opening:
+            if step.seat is self._seat and step.moves:
+                [slot], move = step.moves, getattr(self._live, step.turn.method)()
+                slot.is_absent, slot.values[:] = move is None, 0.0 if move is None else move
+                with matches.table().blaming():
+                    board.take_opening()
 
-    def _as_learner(self, shown: dict[str, Any], turn: int, has_news: bool) -> Any:
-        if self._arena.game.kind != "experts":
-            if has_news:
-                self._live.update(*shown.values())
-            return self._live.act()
-        if has_news:
-            self._live.update(self._advice, shown["outcome"])
-            self._last = None
-        if turn == 1 and self._last is None:
-            self._advice = shown["advice"]
-            self._last = self._live.predict(self._advice)
-        return np.array([self._last or 0.0])
+    def _take(self, due: Step, round_: int) -> None:
+        """Pass on the turns without a move that have come since its last, and then the one that is due."""
+        news = [
+            step
+            for step in self._seat.steps
+            if not step.moves and step.shown_in > self._taken.get(step.operation, 0)
+        ]
+        for step in sorted(news, key=lambda step: step.shown_in):
+            self._taken[step.operation] = step.shown_in
+            self._call(step)
+        self._taken[due.operation], moves = round_, self._call(due)
+        self._moves |= zip(due.turn.plays, moves if len(due.moves) > 1 else [moves], strict=True)
 
-    def _as_nature(self, shown: dict[str, Any], turn: int, fresh: bool) -> Any:
-        if self._arena.game.kind != "experts":
-            if fresh:  # asked twice in a round, it must not move twice
-                move = self._live.respond(shown["weights"])
-                self._last = np.append(*move) if isinstance(move, tuple) else move
-            return self._last.copy()
-        if fresh:
-            self._advice, self._last = self._live.advise(), None
-        if turn > 0 and self._last is None:
-            self._last = self._live.respond(self._advice, shown["prediction"])
-        return np.append(self._advice, self._last or 0.0)
+    def _call(self, step: Step) -> Any:
+        arguments = []
+        for name, slot in zip(self._turns[step.turn.method].sees, step.inbox, strict=True):
+            is_blank = not step.shown_in  # where moves are simultaneous, it has been shown nothing at first
+            arguments.append(
+                self._moves.get(name, slot.space.project(slot.read()) if is_blank else slot.read())
+            )
+        return getattr(self._live, step.turn.method)(*arguments)

@@ -1,9 +1,10 @@
 """Draws a scene with Matplotlib. Axes are slow to draw, so they are kept as backgrounds and rarely move."""
 
 import functools
+import itertools
 import math
 import threading
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib.style
 import numpy as np
@@ -13,26 +14,25 @@ from matplotlib.patches import Polygon
 from matplotlib.ticker import MaxNLocator
 
 from olgame.arrays import Matrix, Vector
-
-if TYPE_CHECKING:
-    from olgame.envs.rendering import Panel, Scene
+from olgame.pictures import Panel, Scene
 
 WIDTH, HEIGHT = 800, 480  # multiples of 16, which video codecs want
 MAX_BARS = 200
 _COLOURS = "#0072b2", "#e69f00", "#777777"
-_LEVELS = {"prediction": ("#000000", "--"), "outcome": ("#d55e00", "-")}
+_LEVELS = ("#000000", "--"), ("#d55e00", "-")
 _LOCK = threading.Lock()  # all environments share the canvases, which is why each stays picklable
 Limits = tuple[tuple[float, float], ...]
 
 
-def draw(scene: "Scene") -> Any:
-    layout = scene.across, len(scene.panels), len(scene.panels[0].values), scene.horizon
+def draw(scene: Scene) -> Any:
+    layout = scene.across, tuple(len(panel.values) for panel in scene.panels), scene.horizon
     with _LOCK:
         return _canvas(*layout).draw(scene)
 
 
 class _Canvas:
-    def __init__(self, across: str, panels: int, width: int, horizon: int) -> None:
+    def __init__(self, across: str, widths: tuple[int, ...], horizon: int) -> None:
+        panels = len(widths)
         self.figure = figure = Figure((WIDTH / 100, HEIGHT / 100), dpi=100)
         self.agg = FigureCanvasAgg(figure)
         grid = figure.add_gridspec(
@@ -48,9 +48,10 @@ class _Canvas:
         self.bars: list[Any] = []
         self.floors: list[Any] = []
         self.titles = []
-        for axes, colour in zip(above, _COLOURS, strict=False):
+        for axes, width, colour in zip(above, widths, itertools.cycle(_COLOURS)):
             margin = 0.5 + width / 50
             axes.set(xlim=(-margin, width - 1 + margin), xlabel=across)
+            axes.xaxis.set_visible(width > 1)
             self.bars.append(axes.add_patch(Polygon([[0, 0]], color=colour, linewidth=0.6, animated=True)))
             floor = Polygon([[0, 0]], color="black", alpha=0.35, linewidth=0, animated=True)
             self.floors.append(axes.add_patch(floor))
@@ -58,11 +59,11 @@ class _Canvas:
         below.set(xlim=(0, horizon), xlabel="round", ylabel="regret")
         [self.curve] = below.plot([], [], color="#009e73", marker="o", markevery=[-1], clip_on=False)
         self.curve.set_animated(True)
-        self.levels = {}
-        for place, (name, (colour, dashes)) in enumerate(_LEVELS.items()):
+        self.levels = []
+        for place, (colour, dashes) in enumerate(_LEVELS):
             line = above[0].axhline(0, color=colour, linestyle=dashes, clip_on=False, animated=True)
             label = figure.text(0.02, 0.965 - 0.035 * place, "", color=colour, size=9, animated=True)
-            self.levels[name] = line, label
+            self.levels.append((line, label))
         self.heading = figure.text(0.5, 0.955, "", ha="center", size=12, weight="bold", animated=True)
         self.figures = figure.text(0.5, 0.91, "", ha="center", animated=True)
         self.background = functools.lru_cache(16)(self._background)
@@ -72,7 +73,7 @@ class _Canvas:
             self.agg.draw()
         return self.agg.copy_from_bbox(self.figure.bbox)
 
-    def draw(self, scene: "Scene") -> Any:
+    def draw(self, scene: Scene) -> Any:
         lowest, highest = scene.regrets.min(), scene.regrets.max()
         reach = max(1.0, -lowest, highest) / 4
         regret_limits = -_round_up(max(-lowest, reach)), _round_up(max(highest, reach, 1.0))
@@ -92,8 +93,7 @@ class _Canvas:
                 if len(panel.values) > MAX_BARS and not panel.signed:  # or the best action would be hidden
                     floor.set_xy(_outline(panel.values, np.minimum))
                     shown.append(floor)
-        for name, level in scene.panels[0].levels.items():
-            line, label = self.levels[name]
+        for (name, level), (line, label) in zip(scene.panels[0].levels.items(), self.levels, strict=False):
             line.set_ydata([level, level])
             label.set_text(f"{name} {level:.3f}")
             shown += line, label
@@ -103,16 +103,16 @@ class _Canvas:
 
 
 @functools.lru_cache(4)
-def _canvas(across: str, panels: int, width: int, horizon: int) -> _Canvas:
+def _canvas(across: str, widths: tuple[int, ...], horizon: int) -> _Canvas:
     with matplotlib.style.context("default"):  # the user's settings are for the user's plots
-        return _Canvas(across, panels, width, horizon)
+        return _Canvas(across, widths, horizon)
 
 
 def _round_up(value: float) -> float:
     return 2.0 ** math.ceil(math.log2(value)) if value > 1e-100 else 1.0
 
 
-def _limits(panel: "Panel") -> tuple[float, float]:
+def _limits(panel: Panel) -> tuple[float, float]:
     largest = float(np.nanmax(np.abs(panel.values))) if panel.round else 0.0
     top = _round_up(max(largest, panel.least_top))
     return -top if panel.signed else 0.0, top

@@ -6,20 +6,20 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from olgame.envs.arena import Arena
+from olgame.core.limits import checked_seed
+from olgame.envs.matches import Matches
 from olgame.envs.single import METADATA
 from olgame.errors import BadInput, IllegalMove
-from olgame.players.table import checked_seed
 
 _ALL = slice(None)
 
 
 class GameVectorEnv(VectorEnv[Any, Any, Any]):
-    """Make it with `gymnasium.make_vec`. It behaves as `SyncVectorEnv` would over single environments."""
+    """Make it with `make_vec`. It behaves as `SyncVectorEnv` would over single environments."""
 
     def __init__(
         self,
-        kind: str,
+        kind: str | None,
         seat: str,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -32,16 +32,16 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
             modes = ", ".join(repr(mode.value) for mode in AutoresetMode)
             raise BadInput(f"autoreset_mode must be one of {modes}, not {autoreset_mode!r}") from None
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        self.arena = Arena(kind, (seat,), num_envs, render_mode, arguments)
-        self.game, self.num_envs, self.render_mode = self.arena.game, num_envs, render_mode
-        [self._sheet] = self.arena.sheets
-        self.single_observation_space = self._sheet.observation_space
-        self.single_action_space = self._sheet.action_space
+        self.matches = Matches(kind, (seat,), num_envs, render_mode, arguments)
+        self.game, self.num_envs, self.render_mode = self.matches.game, num_envs, render_mode
+        [self._buffers], [self._hides_regret] = self.matches.buffers, self.matches.hides_regret
+        self.single_observation_space = self._buffers.observation_space
+        self.single_action_space = self._buffers.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._everyone = np.ones(num_envs, dtype=bool)
-        self._mask_keys = [f"_{key}" for key in self._sheet.columns]
-        self._mask_keys += [] if self.arena.hides_regret else ["_regret"]
+        self._mask_keys = [f"_{key}" for key in self._buffers.columns]
+        self._mask_keys += [] if self._hides_regret else ["_regret"]
         self._any_over = True
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -56,37 +56,37 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
             )
         if mask.shape != (self.num_envs,) or mask.dtype != bool:
             raise BadInput(f"reset_mask must be {self.num_envs} booleans, not {mask!r}")
-        if not (self.arena.has_begun or mask.all()):
+        if not (self.matches.has_begun or mask.all()):
             raise BadInput("reset every environment before resetting some of them")
         seeds = [seed if seed is None else checked_seed("seed", seed) for seed in seeds]
         if one_seed and seed is not None:
             super().reset(seed=seed)
         which = np.flatnonzero(mask)
         for index in which.tolist():
-            self.arena.seed(index, seeds[index])
-        self.arena.begin(which)
-        self._any_over = bool(self.arena.fleet.over.any())
-        return self._sheet.observations.copy(), self._info(mask)
+            self.matches.seed(index, seeds[index])
+        self.matches.begin(which)
+        self._any_over = bool(self.matches.episodes.over.any())
+        return self._buffers.observations.copy(), self._info(mask)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        arena, sheet, fleet = self.arena, self._sheet, self.arena.fleet
-        if not arena.has_begun or (self._any_over and self.autoreset_mode is AutoresetMode.DISABLED):
-            raise arena.not_playing()
-        if fault := sheet.write(actions, (self.num_envs,)):
+        matches, buffers, episodes = self.matches, self._buffers, self.matches.episodes
+        if not matches.has_begun or (self._any_over and self.autoreset_mode is AutoresetMode.DISABLED):
+            raise matches.not_playing()
+        if fault := buffers.write(actions, (self.num_envs,)):
             raise IllegalMove(f"the actions are {fault}; they must fit {self.action_space}")
-        was_over = np.flatnonzero(fleet.over) if self._any_over else None
-        self._any_over = arena.step() > 0
+        was_over = np.flatnonzero(episodes.over) if self._any_over else None
+        self._any_over = matches.step() > 0
         if was_over is not None:
-            arena.begin(was_over)
-        terminated = fleet.over.astype(bool) if self._any_over else np.zeros(self.num_envs, bool)
+            matches.begin(was_over)
+        terminated = episodes.over.astype(bool) if self._any_over else np.zeros(self.num_envs, bool)
         info = self._info(self._everyone)
         if self._any_over:
-            info |= _masked(arena.ending(_ALL), terminated)
+            info |= _masked(matches.ending(_ALL), terminated)
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 info = self._start_again(terminated, info)
         return (
-            sheet.observations.copy(),
-            fleet.rewards.copy(),
+            buffers.observations.copy(),
+            episodes.rewards[0].copy(),
             terminated,
             np.zeros(self.num_envs, bool),
             info,
@@ -94,10 +94,10 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _start_again(self, ended: Any, last_info: dict[str, Any]) -> dict[str, Any]:
         which, last = np.flatnonzero(ended), np.full(self.num_envs, None, dtype=object)
-        for index, observation in zip(which, self._sheet.observations[which], strict=True):
+        for index, observation in zip(which, self._buffers.observations[which], strict=True):
             last[index] = observation
         final = _masked({key: value for key, value in last_info.items() if key[0] != "_"}, ended)
-        self.arena.begin(which)
+        self.matches.begin(which)
         self._any_over = False
         extras = {
             "final_obs": last,
@@ -108,9 +108,9 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         return self._info(self._everyone) | extras
 
     def _info(self, mask: Any) -> dict[str, Any]:
-        info = self._sheet.all_info()
-        if not self.arena.hides_regret:
-            info["regret"] = self.arena.fleet.regrets.copy()
+        info = self._buffers.all_info()
+        if not self._hides_regret:
+            info["regret"] = self.matches.episodes.regrets.copy()
         if mask is not self._everyone:
             return _masked(info, mask)
         for key in self._mask_keys:
@@ -118,7 +118,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         return info
 
     def render(self) -> Any:
-        return self.render_mode and tuple(self.arena.render(index) for index in range(self.num_envs))
+        return self.render_mode and tuple(self.matches.render(index) for index in range(self.num_envs))
 
 
 def _masked(info: dict[str, Any], mask: Any) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
-from olgame.envs.wrappers import KEY, Outline, Queues
+from olgame.envs.matches import Matches, Outline
+from olgame.envs.wrappers import KEY, Queues
 from olgame.errors import BadInput
-from olgame.games import Game
 
 
 class RecordVectorRegret(VectorWrapper, Queues):
@@ -22,23 +22,22 @@ class RecordVectorRegret(VectorWrapper, Queues):
         outline = _shared_outline(envs)
         super().__init__(envs)
         self._open_queues(outline, mixture, curve, buffer_length)
-        self._is_linear = outline[0] == "linear"
         # A step that only resets an environment is no part of its next episode.
         self._first_step = -1 if envs.unwrapped.autoreset_mode == AutoresetMode.NEXT_STEP else 0
         self._steps, self._marked = np.zeros((2, self.num_envs), np.int64)
-        self._due = np.append(self.curve_rounds, -1)  # the steps after which the curve takes a point
+        self._due = np.append(
+            outline.steps_a_round * self.curve_rounds, -1
+        )  # the steps after which the curve takes a point
         self._curves = np.full((self.num_envs, len(self.curve_rounds) if curve else 0), np.nan)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
         which = (options or {}).get("reset_mask", slice(None))  # first, because Gymnasium pops it
         observations, info = self.env.reset(seed=seed, options=options)
-        if self._keeps_curve and "paid" in info:
+        if self._keeps_curve and self._outline.hides_regret:
             raise BadInput(
-                "a bandit learner's info has no regret until the end, so RecordVectorRegret cannot draw the "
+                "this seat's info has no regret until the end, so RecordVectorRegret cannot draw the "
                 "curve; put RecordRegret on each environment instead"
             )
-        steps_a_round = 2 if "prediction" in info else 1  # nature advises, and then is shown the prediction
-        self._due[:-1] = steps_a_round * self.curve_rounds
         self._restart(which, 0)
         return observations, info
 
@@ -76,9 +75,9 @@ class RecordVectorRegret(VectorWrapper, Queues):
         if self.mixture is not None:
             mixed = last["totals"] @ self.mixture if "totals" in last else np.nan
             figures["mixture_regret"] = np.where(terminated, figures["loss"] - mixed, np.nan)
-        if self._is_linear:
-            mistakes = np.where(ended, self._given(last, "mistakes"), 0)
-            figures["mistakes"] = mistakes if np.isnan(mistakes).any() else mistakes.astype(np.int64)
+        if name := self._outline.counts:
+            counts = np.where(ended, self._given(last, name), 0)
+            figures[name] = counts if np.isnan(counts).any() else counts.astype(np.int64)
         if self._keeps_curve:
             if (self._steps[terminated] != self._due[-2]).any():
                 raise BadInput(
@@ -100,8 +99,8 @@ def _shared_outline(envs: Any) -> Outline:
     if not isinstance(envs, VectorEnv):
         raise BadInput(f"RecordVectorRegret needs a Gymnasium vector environment, not {envs}")
     inner: Any = envs.unwrapped
-    if isinstance(game := getattr(inner, "game", None), Game):
-        return game.kind, game.width, game.horizon
+    if isinstance(matches := getattr(inner, "matches", None), Matches):
+        return matches.outline
     # Asking for a missing attribute would end an Async environment's workers.
     if not (hasattr(inner, "call") and all(inner.call("has_wrapper_attr", "game_outline"))):
         raise BadInput(f"RecordVectorRegret needs olgame environments, not {envs}")

@@ -10,27 +10,26 @@ from gymnasium.vector import VectorEnv
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 
-from olgame.envs.arena import Arena
+from olgame.core.board import curve_rounds
+from olgame.core.limits import flag, whole_number
+from olgame.core.spaces import distribution
+from olgame.envs.matches import Matches, Outline
 from olgame.errors import BadInput
-from olgame.games.base import flag, whole_number
-from olgame.games.board import curve_rounds
-from olgame.games.summary import distribution
 
 KEY = "match"
 MAX_BUFFER = 10**9
-Outline = tuple[str, int, int]  # a game's kind, width and horizon
 
 
 class Queues:
     """The figures of the latest episodes, oldest first. A queue stays empty if its figure does not apply."""
 
     def _open_queues(self, outline: Outline, mixture: Any, curve: bool, buffer_length: int) -> None:
-        kind, width, horizon = outline
-        if mixture is not None and kind == "linear":
-            raise BadInput("the linear game has no actions to mix; leave out the mixture")
+        if mixture is not None and not outline.actions:
+            raise BadInput(f"{outline.game} has no actions to mix; leave out the mixture")
+        self._outline = outline
         curve = flag("curve", curve)
-        self.mixture = None if mixture is None else distribution("the mixture", mixture, width)
-        self.curve_rounds = curve_rounds(horizon)
+        self.mixture = None if mixture is None else distribution("the mixture", mixture, outline.actions)
+        self.curve_rounds = curve_rounds(outline.horizon)
         self.episode_count, self._keeps_curve = 0, curve
         length = whole_number("buffer_length", buffer_length, 0, MAX_BUFFER)
         self.regret_queue: deque[float] = deque(maxlen=length)
@@ -40,7 +39,7 @@ class Queues:
         self.curve_queue: deque[Any] = deque(maxlen=length)
 
     def _queue(self, figure: str) -> deque[Any]:
-        return getattr(self, f"{figure}_queue")
+        return vars(self).setdefault(f"{figure}_queue", deque(maxlen=self.regret_queue.maxlen))
 
 
 class _OneMatch(Queues):
@@ -49,23 +48,23 @@ class _OneMatch(Queues):
     def _watch(self, env: Any, mixture: Any, curve: bool, buffer_length: int) -> None:
         if isinstance(env, VectorEnv):
             raise BadInput("RecordRegret takes one environment; use RecordVectorRegret for a vector of them")
-        arena = getattr(getattr(env, "unwrapped", None), "arena", None)
-        if not isinstance(arena, Arena):
+        matches = getattr(getattr(env, "unwrapped", None), "matches", None)
+        if not isinstance(matches, Matches):
             raise BadInput(f"RecordRegret needs an olgame environment, not {env}")
-        self._arena, game = arena, arena.game
-        self._open_queues((game.kind, game.width, game.horizon), mixture, curve, buffer_length)
-        for table in arena.tables:
+        self._matches = matches
+        self._open_queues(matches.outline, mixture, curve, buffer_length)
+        for table in matches.tables:
             if curve and table.board.marks[0] < 0:  # a rendered board keeps one already
-                table.board.keep_curve()
+                table.keep_curve()
+            self.curve_rounds = table.board.marks[:-1] if curve else self.curve_rounds
 
     def _record(self, *infos: dict[str, Any]) -> None:
-        board = self._arena.table().board
-        summary = board.summary()
+        board, summary = self._matches.table().board, self._matches.table().summary()
         numbers: dict[str, Any] = {"regret": summary.regret, "loss": summary.loss}
         if self.mixture is not None:
             numbers["mixture_regret"] = summary.loss - float(self.mixture @ summary.totals)
-        if summary.mistakes is not None:
-            numbers["mistakes"] = summary.mistakes
+        if self._outline.counts:
+            numbers[self._outline.counts] = int(summary.loss)
         figures = dict(numbers)
         if self._keeps_curve:
             figures["curve"] = np.where(np.arange(len(board.curve)) < board.marked, board.curve, np.nan)

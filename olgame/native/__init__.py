@@ -5,34 +5,44 @@ fields live in memory that Python and compiled code share (`Record`), and calls 
 to code that was compiled separately, or to plain Python (`Entry`, `call_at`, `call_python`).
 """
 
-from olgame.native import (  # noqa: F401 (most only register their edits, checks and guards)
-    arithmetic,
-    draws,
-    dtypes,
-    indexing,
-    inheritance,
-    kinds,
-    operators,
-    ordering,
-    scalars,
-    shortcuts,
-    state,
-    unassigned,
+from olgame.native import arithmetic, dtypes, indexing, kinds, ordering, pipeline, state  # noqa: F401 (they register guards)
+from olgame.native.calls import (
+    Entry,
+    MethodPointer,
+    Pointer,
+    call_at,
+    call_python,
+    float_at,
+    float_from_python,
+    point_at,
 )
-from olgame.native.calls import Entry, MethodPointer, Pointer, call_at, call_python, float_at, point_at
 from olgame.native.compiler import HELPERS, Function, as_plain, function, processor, warm_up, when_compiling
 from olgame.native.digest import codes_in, digest, is_library, is_own, names_in, package_of, variables_of
-from olgame.native.fingerprints import fingerprint, is_installed, users_modules
 from olgame.native.generators import Stream, has_drawn, is_stream, new_generator, reseed
-from olgame.native.moves import NOT_NUMBERS, in_compiled_code, lend, number, pair, remember, take
+from olgame.native.memory import zeros
+from olgame.native.moves import (
+    MAX_PARTS,
+    NOT_NUMBERS,
+    in_compiled_code,
+    lend,
+    number,
+    parts,
+    read_only,
+    record_at,
+    remember,
+    take,
+)
+from olgame.native.packages import is_installed, users_modules
 from olgame.native.receipts import has_passed, note_pass
 from olgame.native.records import Record, exported, record_class
-from olgame.native.structs import Field, clear, record_at
+from olgame.native.structs import Field, clear
 from olgame.native.surroundings import Surroundings
 from olgame.native.sweeps import sweep
+from olgame.native.written import Written
 
 __all__ = [
     "HELPERS",
+    "MAX_PARTS",
     "NOT_NUMBERS",
     "Entry",
     "Field",
@@ -42,6 +52,7 @@ __all__ = [
     "Record",
     "Stream",
     "Surroundings",
+    "Written",
     "as_plain",
     "call_at",
     "call_python",
@@ -49,8 +60,8 @@ __all__ = [
     "codes_in",
     "digest",
     "exported",
-    "fingerprint",
     "float_at",
+    "float_from_python",
     "function",
     "has_drawn",
     "has_passed",
@@ -66,9 +77,10 @@ __all__ = [
     "note_pass",
     "number",
     "package_of",
-    "pair",
+    "parts",
     "point_at",
     "processor",
+    "read_only",
     "record_at",
     "record_class",
     "remember",
@@ -79,4 +91,5 @@ __all__ = [
     "variables_of",
     "warm_up",
     "when_compiling",
+    "zeros",
 ]

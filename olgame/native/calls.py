@@ -4,7 +4,6 @@ An entry is a function `(target, port, operation) -> None` of two records and an
 """
 
 import functools
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from numba import types
@@ -13,7 +12,7 @@ from numba.extending import intrinsic
 
 from olgame.native.compiler import compile_outer
 from olgame.native.digest import digest
-from olgame.native.kinds import Address
+from olgame.native.kinds import Address, by_recipe
 from olgame.native.records import Record
 
 _addresses: dict[tuple[Any, ...], tuple[int, str, Any]] = {}
@@ -26,9 +25,12 @@ def _address_of(result: Any) -> int:
 class Entry:
     """One of olgame's own functions, compiled for the classes of two records."""
 
-    def __init__(self, function: Callable[..., None], name: str, target: Record, port: type[Record]) -> None:
-        self.function, self.name, self.target, self.port = function, name, type(target), port
-        arguments = target.struct(), port.struct(), types.int64
+    def __init__(self, function: Any, name: str, target: type[Record], port: type[Record]) -> None:
+        self.recipe = function, name, target, port
+        function, arguments = (
+            getattr(function, "py_func", function),
+            (target.struct(), port.struct(), types.int64),
+        )
         version = function, arguments[0].name, arguments[1].name
         if version not in _addresses:
             options = {"portable": arguments[0].portable, "no_cpython_wrapper": True}
@@ -42,7 +44,7 @@ class Entry:
         return self
 
     def __reduce__(self) -> Any:
-        return Entry, (self.function, self.name, self.target.__new__(self.target), self.port)
+        return Entry, tuple(map(by_recipe, self.recipe))
 
 
 class MethodPointer:
@@ -93,6 +95,29 @@ def call_at(typing_context: Any, address: Any, arguments: Any) -> Any:
 def float_at(typing_context: Any, address: Any, arguments: Any) -> Any:
     """`call_at`, for a method that returns a float."""
     return _call(types.float64, types.unliteral(arguments))
+
+
+@intrinsic
+def float_from_python(typing_context: Any, function: Any, first: Any, second: Any) -> Any:
+    """Call the Python object of an `Object` field with two floats, for a float."""
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        api = context.get_python_api(builder)
+        lock = api.gil_ensure()
+        arguments = [api.float_from_double(value) for value in values[1:]]
+        result = api.call_function_objargs(builder.inttoptr(values[0], api.pyobj), arguments)
+        number = cgutils.alloca_once(builder, values[1].type)
+        with builder.if_then(cgutils.is_not_null(builder, result)):
+            builder.store(api.float_as_double(result), number)
+        for owned in *arguments, result:
+            api.decref(owned)
+        failed = cgutils.is_not_null(builder, api.err_occurred())
+        api.gil_release(lock)
+        with cgutils.if_unlikely(builder, failed):
+            context.call_conv.return_exc(builder)
+        return builder.load(number)
+
+    return types.float64(types.int64, types.float64, types.float64), codegen
 
 
 @intrinsic

@@ -10,15 +10,19 @@ import dis
 import enum
 import functools
 import hashlib
+import importlib.util
 import inspect
 import operator
+import os
 import pickle
 import sys
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 from numba.core.typing.templates import builtin_registry
 
@@ -121,6 +125,16 @@ def _overloads(*registered: int) -> dict[str, list[Any]]:
         if function and (not is_library(function) or not is_library(getattr(template, "key", function))):
             found.setdefault(name, []).append(function)
     return found
+
+
+@functools.cache
+def own_source() -> str:
+    """A hash of olgame's source, and of the versions of the libraries that do its arithmetic."""
+    specs: Any = map(importlib.util.find_spec, ("olgame", "olgame.agents", "olgame.adversaries"))
+    folders = {os.path.realpath(os.path.dirname(spec.origin)) for spec in specs}
+    files = (Path(home, name) for top in folders for home, _, names in os.walk(top) for name in names)
+    sources = sorted(file.read_bytes() for file in files if file.suffix == ".py")
+    return hashlib.sha256(b"".join([f"{np.__version__} {numba.__version__}".encode(), *sources])).hexdigest()
 
 
 class Walk:
@@ -270,6 +284,9 @@ class Walk:
         if self.is_foreign(value):
             if isinstance(value, FunctionType) and "<locals>" in value.__qualname__:  # made around a user's
                 self.add([cell.cell_contents for cell in value.__closure__ or () if cell != type(cell)()])
+        elif isinstance(value, type) and is_shipped(value) and "recipe" not in vars(value):
+            # One of olgame's classes may reach all the others. One with a recipe was written at run time.
+            self.write(own_source())
         elif self.is_settled(value):
             key, names, _ = _shipped(value)
             self.write(key)

@@ -65,7 +65,7 @@ def _arguments(site: Site) -> None:
 
 
 @rewrite
-def _global_generators(state: Any, block: Any, statement: Any) -> None:
+def global_generators(state: Any, block: Any, statement: Any) -> None:
     """Numba would draw from a generator of its own, which no seed of a match reaches."""
     value = known(state.func_ir, statement.target) if isinstance(statement, ir.Assign) else None
     generators = random.Random | np.random.RandomState | np.random.Generator

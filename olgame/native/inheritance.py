@@ -53,7 +53,7 @@ def _class_to_skip(state: Any, arguments: list[Any]) -> Any:
 
 
 @rewrite
-def _super_methods(state: Any, block: Any, statement: Any) -> list[Any] | None:
+def super_methods(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """`super(cls, self).name` becomes `self.name`, looked up above `cls`."""
     attribute = expression(statement, "getattr")
     if attribute and (made := _super_call(state, attribute.value)):
@@ -67,7 +67,7 @@ def _super_methods(state: Any, block: Any, statement: Any) -> list[Any] | None:
 
 
 @rewrite
-def _super_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
+def super_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
     if isinstance(statement, ir.Assign):
         if _super_call(state, statement.target) or known(state.func_ir, statement.target) is super:
             return [ir.Assign(ir.Const(None, statement.loc), statement.target, statement.loc)]
@@ -80,7 +80,7 @@ def _is_own_class(state: Any, value: Any) -> bool:
 
 
 @rewrite
-def _class_constants(state: Any, block: Any, statement: Any) -> list[Any] | None:
+def class_constants(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """`Base.LIMIT` becomes its value."""
     attribute = expression(statement, "getattr")
     if attribute and _is_own_class(state, known(state.func_ir, attribute.value)):
@@ -92,7 +92,7 @@ def _class_constants(state: Any, block: Any, statement: Any) -> list[Any] | None
 
 
 @rewrite
-def _classes(state: Any, block: Any, statement: Any) -> list[Any] | None:
+def classes(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """Drop the `Base` of `Base.method(self)`, which the other edits left unused and Numba cannot type."""
     if isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Global | ir.FreeVar):
         if _is_own_class(state, statement.value.value):

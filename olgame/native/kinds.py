@@ -15,6 +15,8 @@ from numba.core import cgutils
 from numba.core.runtime import _nrt_python
 from numba.np.arrayobj import populate_array
 
+from olgame.native.memory import allocate
+
 WORD = ir.IntType(64)
 
 
@@ -294,6 +296,19 @@ class Link(Address):
     def type(self) -> Any:
         return self.record.struct()
 
+    def __reduce__(self) -> Any:
+        return Link, (by_recipe(self.record),)
+
+
+class _Made(tuple[Any, Any]):
+    def __reduce__(self) -> Any:
+        return tuple(self)
+
+
+def by_recipe(value: Any) -> Any:
+    """For pickling: a class that was made at run time has no name to be found by, and is made again."""
+    return _Made(vars(value)["recipe"]) if isinstance(value, type) and "recipe" in vars(value) else value
+
 
 @dataclass(frozen=True)
 class Links(Array):
@@ -303,8 +318,12 @@ class Links(Array):
     ndim: int = 1
 
     def write(self, words: Any, at: int, value: Any) -> None:
-        words.kept[at] = np.array([record.address for record in value], dtype=np.int64)
-        super().write(words, at, words.kept[at])
+        words.ints[at + 2] = 0
+        if not value:
+            return
+        addresses, words.ints[at + 1] = allocate(len(value))
+        addresses[:] = [record.address for record in value]
+        words.kept[at], words.ints[at + 2] = addresses, len(value)
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,11 @@ from numba.extending import intrinsic, overload
 from olgame.arrays import Vector
 from olgame.native.compiler import inlined
 from olgame.native.rewrites import INTRINSICS
+from olgame.native.structs import typed_address
 
 NOT_NUMBERS = -1
+MAX_PARTS = 8  # of a move that is a tuple
+_PADDING = (None,) * MAX_PARTS
 _NUMBER = types.Boolean | types.Integer | types.Float
 
 
@@ -29,7 +32,22 @@ def _read_only(typing_context: Any, array: Any) -> Any:
     return array.copy(readonly=True)(array), codegen
 
 
-INTRINSICS[lend] = _read_only
+def read_only(array: Any) -> Any:
+    """A view that cannot be written to."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+INTRINSICS[lend] = INTRINSICS[read_only] = _read_only
+
+
+def record_at(record_class: Any, address: Any) -> Any:
+    """The record of this class that an address stands for. Python holds it as it is."""
+    return address
+
+
+INTRINSICS[record_at] = typed_address
 
 
 def take(values: Any, buffer: Vector) -> tuple[int, Vector]:
@@ -101,20 +119,18 @@ def _compiled_number(value: Any) -> Any:
     return lambda value: None if in_compiled_code() else 0.0  # always None, but typed as an optional float
 
 
-def pair(values: Any) -> tuple[bool, Any, Any]:
-    """Whether `values` is two things, and the two."""
-    if isinstance(values, tuple | list) and len(values) == 2:
-        return True, values[0], values[1]
-    return False, None, None
+def parts(values: Any) -> tuple[int, Any]:
+    """How many things a tuple or a list holds, or 0 for anything else, and those things padded with None."""
+    return (len(values), (*values, *_PADDING)) if isinstance(values, tuple | list) else (0, _PADDING)
 
 
-@overload(pair, jit_options=inlined(), strict=False)
-def _compiled_pair(values: Any) -> Any:
+@overload(parts, jit_options=inlined(), strict=False)
+def _compiled_parts(values: Any) -> Any:
     if isinstance(values, types.Optional):
-        return lambda values: (False, None, None) if values is None else pair(_present(values))
-    if isinstance(values, types.BaseTuple) and len(values) == 2:
-        return lambda values: (True, values[0], values[1])
-    return lambda values: (False, None, None)
+        return lambda values: (0, _PADDING) if values is None else parts(_present(values))
+    if isinstance(values, types.BaseTuple):
+        return lambda values: (len(values), (values + _PADDING)[:8])
+    return lambda values: (0, _PADDING)
 
 
 def remember(record: Any, value: Any) -> None:

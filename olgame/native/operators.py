@@ -136,7 +136,7 @@ def _is_negative(state: Any, variable: Any) -> bool:
 
 
 @rewrite
-def _operators_by_name(state: Any, block: Any, statement: Any) -> None:
+def operators_by_name(state: Any, block: Any, statement: Any) -> None:
     """`pow(a, b)` becomes `a ** b`, which the guards know."""
     made = expression(statement, "call")
     if made and state.guarded and len(made.args) == 2:
@@ -146,7 +146,7 @@ def _operators_by_name(state: Any, block: Any, statement: Any) -> None:
 
 
 @rewrite
-def _binary_operators(state: Any, block: Any, statement: Any) -> list[Any] | None:
+def binary_operators(state: Any, block: Any, statement: Any) -> list[Any] | None:
     binary, loc = expression(statement, "binop"), statement.loc
     if not binary or not state.guarded:
         return None
@@ -161,7 +161,7 @@ def _binary_operators(state: Any, block: Any, statement: Any) -> list[Any] | Non
 
 
 @rewrite
-def _in_place_operators(state: Any, block: Any, statement: Any) -> list[Any] | None:
+def in_place_operators(state: Any, block: Any, statement: Any) -> list[Any] | None:
     binary, loc = expression(statement, "inplace_binop"), statement.loc
     if not binary or is_own(state.func_id.func):
         return None
@@ -177,7 +177,7 @@ def _in_place_operators(state: Any, block: Any, statement: Any) -> list[Any] | N
 
 
 @rewrite
-def _outputs(state: Any, block: Any, statement: Any) -> list[Any] | None:
+def outputs(state: Any, block: Any, statement: Any) -> list[Any] | None:
     made = expression(statement, "call")
     callee = known(state.func_ir, made.func) if made and state.guarded else None
     if isinstance(callee, np.ufunc) and callee.nout == 1:

@@ -7,15 +7,15 @@ import typing
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Self, TypeVar, cast
 
-import numpy as np
 from numba import types
 from numba.extending import typeof_impl
 
 from olgame.arrays import Shape
 from olgame.native.compiler import compile_outer
 from olgame.native.digest import digest, is_own
-from olgame.native.kinds import Array, Kind, Link, Links, Number, OwnedArray
-from olgame.native.structs import Field, Struct, define
+from olgame.native.kinds import Array, Kind, Link, Links, Number, OwnedArray, by_recipe
+from olgame.native.memory import allocate
+from olgame.native.structs import DEFINERS, Field, Struct, define
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,8 +26,7 @@ class _Words:
     __slots__ = ("address", "floats", "ints", "kept")
 
     def __init__(self, size: int) -> None:
-        memory = np.zeros(size, np.int64)
-        self.address: int = memory.__array_interface__["data"][0]
+        memory, self.address = allocate(size)
         self.ints = memory.data
         self.floats = self.ints.cast("B").cast("d")
         self.kept: dict[int, Any] = {}
@@ -83,6 +82,7 @@ class Record(metaclass=_RecordType):
 
     def __init_subclass__(cls, layout: Mapping[str, Field] | None = None) -> None:
         if layout is None:
+            DEFINERS.setdefault(cls.__name__, []).append(cls.struct)
             hints = inspect.get_annotations(cls).items()
             own = {name: _kind(hint) for name, hint in hints if "ClassVar" not in str(hint)}
             layout = {name: Field(kind, 0) for name, kind in own.items()}
@@ -113,6 +113,9 @@ class Record(metaclass=_RecordType):
         settings = {"constants": {}, "trusted": True, "portable": True}
         return define(f"{cls.__name__}.{key}", owner=cls, fields=cls.layout, **settings)
 
+    def __reduce__(self) -> Any:
+        return _blank, (by_recipe(type(self)),), self.__getstate__()
+
     def __getstate__(self) -> dict[str, Any]:
         own = {name: value for name, value in vars(self).items() if name not in ("_words", "address")}
         state = {name: value for name, value in own.items() if not isinstance(value, _Bound)}
@@ -120,6 +123,10 @@ class Record(metaclass=_RecordType):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Record.__init__(self, **state)
+
+
+def _blank(cls: type[Record]) -> Record:
+    return cls.__new__(cls)
 
 
 class _Bound(functools.partial[Any]):
@@ -159,7 +166,6 @@ def exported(*, nogil: bool = False) -> Callable[[F], F]:
 class _Shadow(Record):
     """The fields of an instance of an ordinary class, for its compiled methods to work on."""
 
-    recipe: ClassVar[tuple[Any, ...]]
     _struct: ClassVar[Struct]
 
     @classmethod
@@ -169,9 +175,6 @@ class _Shadow(Record):
     def __del__(self) -> None:
         for kind, at, *_ in self.layout.values():
             kind.release(self._words, at)
-
-    def __reduce__(self) -> Any:
-        return _new_shadow, self.recipe, self.__getstate__()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = memo[id(self)] = type(self)()
@@ -193,10 +196,6 @@ class _Shadow(Record):
         for name, source in state["aliases"]:
             kind, at, *_ = self.layout[name]
             cast(OwnedArray, kind).share(self._words, at, source)
-
-
-def _new_shadow(*recipe: Any) -> Record:
-    return record_class(*recipe)()
 
 
 _shadows: dict[tuple[type, str], type[Record]] = {}
@@ -227,7 +226,7 @@ def _current_class(
     key, _, portable = digest(roots, repr(layout), links, list(constants), owner=owner, attributes=constants)
     if (owner, key) not in _shadows:
         cls: Any = _RecordType(owner.__name__, (_Shadow,), {}, layout=layout)
-        cls.recipe = owner, layout, constants, roots
+        cls.recipe = record_class, (owner, layout, constants, roots)
         _shadows[owner, key] = cls
     cls = _shadows[owner, key]
     settings = {"constants": constants, "trusted": False, "portable": portable}

@@ -15,7 +15,6 @@ from numba.extending import overload
 
 from olgame.native.compiler import inlined, inner
 from olgame.native.digest import is_library, is_own
-from olgame.native.passes import REWRITES
 from olgame.native.structs import store
 
 
@@ -89,15 +88,15 @@ def call(block: Any, function: Any, arguments: list[Any], target: Any, loc: Any)
     ]
 
 
-def rewrite(edit: Callable[[Any, Any, Any], list[Any] | None]) -> None:
-    """Register an edit, which returns the statements that replace one, or None to keep it."""
+def rewrite(edit: Callable[[Any, Any, Any], list[Any] | None]) -> Callable[[Any], None]:
+    """A rewrite, from an edit that returns the statements that replace one, or None to keep it."""
 
     def apply(state: Any) -> None:
         for block in state.func_ir.blocks.values():
             edited = [(statement, edit(state, block, statement)) for statement in block.body]
             block.body = [s for old, new in edited for s in ([old] if new is None else new)]
 
-    REWRITES.append(apply)
+    return apply
 
 
 def expression(statement: Any, op: str) -> Any:
@@ -106,7 +105,7 @@ def expression(statement: Any, op: str) -> Any:
 
 
 @rewrite
-def _helper_functions(state: Any, block: Any, statement: Any) -> list[Any] | None:
+def helper_functions(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """A plain function that compiled code calls is compiled with it."""
     if isinstance(statement, ir.Assign) and not isinstance(statement.value, ir.Var):
         replacement = _replacement(known(state.func_ir, statement.target))
@@ -117,7 +116,7 @@ def _helper_functions(state: Any, block: Any, statement: Any) -> list[Any] | Non
 
 
 @rewrite
-def _numpy_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
+def numpy_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """Numba takes neither `dtype=int` nor an array in `np.array`, which is what a list parameter is here."""
     made = expression(statement, "call")
     if not made or state.func_id.func.__module__ == __name__:
@@ -145,7 +144,7 @@ def _numpy_calls(state: Any, block: Any, statement: Any) -> list[Any] | None:
 
 
 @rewrite
-def _ravelled(state: Any, block: Any, statement: Any) -> list[Any] | None:
+def ravelled(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """Numba's `ravel` copies an array that has no gaps, unless its type says so."""
     attribute = expression(statement, "getattr")
     if not (attribute and attribute.attr == "ravel" and state.guarded) or known(
@@ -157,7 +156,7 @@ def _ravelled(state: Any, block: Any, statement: Any) -> list[Any] | None:
 
 
 @rewrite
-def _stores(state: Any, block: Any, statement: Any) -> list[Any] | None:
+def stores(state: Any, block: Any, statement: Any) -> list[Any] | None:
     """Numba casts a value before any hook sees the store, which turns 2.7 into 2 and drops read-only."""
     if not isinstance(statement, ir.SetAttr):
         return None

@@ -26,7 +26,7 @@ def _widened(typing_context: Any, value: Any) -> Any:
 
 
 @rewrite
-def _floats(state: Any, block: Any, statement: Any) -> list[Any] | None:
+def floats(state: Any, block: Any, statement: Any) -> list[Any] | None:
     made = expression(statement, "call")
     if not (made and state.guarded and len(made.args) == 1 and known(state.func_ir, made.func) is float):
         return None

@@ -82,7 +82,7 @@ AS_NUMPY.append(_arg_extreme)
 
 
 @rewrite
-def _shortcuts(state: Any, block: Any, statement: Any) -> list[Any] | None:
+def shortcuts(state: Any, block: Any, statement: Any) -> list[Any] | None:
     made, loc = expression(statement, "call"), statement.loc
     if not made or made.kws or made.vararg or state.func_id.func.__module__ == __name__:
         return None

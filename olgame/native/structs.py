@@ -21,6 +21,7 @@ from olgame.native.kinds import WORD, Kind, Maybe, word
 
 _MISSING = object()
 _STRUCTS: dict[str, "Struct"] = {}
+DEFINERS: dict[str, list[Any]] = {}  # by the name of a record class
 
 
 class Field(NamedTuple):
@@ -59,6 +60,9 @@ class Struct(types.Type):
 
 
 def _struct_named(name: str) -> Struct:
+    if name not in _STRUCTS:  # a record's is defined on first use
+        for definer in DEFINERS.get(name.partition(".")[0], ()):
+            definer()
     return _STRUCTS[name]
 
 
@@ -224,8 +228,8 @@ def clear(typing_context: Any, struct: Any) -> Any:
 
 
 @intrinsic
-def record_at(typing_context: Any, record_class: Any, address: Any) -> Any:
-    """The record of this class at an address, as a `Links` field lists them. For compiled code only."""
+def typed_address(typing_context: Any, record_class: Any, address: Any) -> Any:
+    """The record of this class at an address."""
 
     def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.inttoptr(arguments[1], WORD.as_pointer())

@@ -87,7 +87,9 @@ class Surroundings:
                         self._watch(name, functools.partial(vars(base).get, name))
                     self._follow(member)
         if is_own(value):
-            if value.__module__ == self.root.__module__:  # one entry calls another
+            if (
+                value.__module__ == getattr(self.root, "py_func", self.root).__module__
+            ):  # one entry calls another
                 for name in loaded:
                     self._follow(value.__globals__.get(name))
             return

@@ -7,7 +7,6 @@ from numba.core import cgutils, ir
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.extending import intrinsic
 
-from olgame.native.passes import REWRITES
 from olgame.native.rewrites import call, expression
 
 
@@ -58,7 +57,7 @@ def _unset_on_entry(blocks: dict[int, Any]) -> dict[int, set[str]]:
     return entries
 
 
-def _flag_locals(state: Any) -> None:
+def flag_locals(state: Any) -> None:
     """Give each variable in doubt a flag that says whether it is assigned, and test that at each use."""
     if not state.guarded:
         return
@@ -95,6 +94,3 @@ def _flag_locals(state: Any) -> None:
                 source = getattr(_copied(statement), "name", "")
                 body.append(ir.Assign(flags.get(source, assigned), flags[statement.target.name], loc))
         block.body = body
-
-
-REWRITES.append(_flag_locals)

@@ -1,10 +1,7 @@
 """Fast, stable loops for players to share. They work from plain Python and from compiled code.
 
-Each takes vectors, and one that writes to a vector returns it. NumPy expressions work in compiled code too,
-but allocate their result; these do not.
+Each takes vectors, and one that writes to a vector returns it. NumPy expressions work in compiled code too.
 """
 
-from olgame.numerics.integrals import *  # noqa: F403
-from olgame.numerics.potentials import *  # noqa: F403
 from olgame.numerics.products import *  # noqa: F403
 from olgame.numerics.vectors import *  # noqa: F403

@@ -7,7 +7,7 @@ import numpy as np
 
 from olgame.arrays import Matrix, Vector
 from olgame.native import function, sweep
-from olgame.numerics.vectors import greatest
+from olgame.numerics.vectors import assign, greatest
 
 REBASE_EVERY = 128
 _FLOOR = 1e-220  # too small to change a weight that is played, and too large to underflow before a rebase
@@ -37,15 +37,16 @@ def multiply(products: Matrix, values: Vector, offset: float, slope: float, t: i
     """Multiply the first weights by `1 + slope * (values - offset)`, each in [1/2, 2]. `t` counts calls."""
     _multiply(products[0, : len(values)], values, offset, slope)
     if t % REBASE_EVERY == REBASE_EVERY - 1:
-        top = greatest(log_products(products, products[2]))
+        top = greatest(assign(products[2], log_products(products)))
         for i in range(products.shape[1]):
             products[2, i] -= top
             products[0, i] = products[1, i] = math.exp(max(products[2, i], math.log(_FLOOR)))
 
 
 @function()
-def log_products(products: Matrix, out: Vector) -> Vector:
+def log_products(products: Matrix) -> Vector:
     """The logarithms of the weights, up to a constant."""
-    for i in range(min(len(out), products.shape[1])):
-        out[i] = products[2, i] + math.log(products[0, i] / products[1, i])
-    return out
+    logs = np.empty(products.shape[1])
+    for i in range(len(logs)):
+        logs[i] = products[2, i] + math.log(products[0, i] / products[1, i])
+    return logs

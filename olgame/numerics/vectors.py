@@ -79,6 +79,12 @@ def mix(out: Vector, a: Vector, share_a: float, b: Vector, share_b: float) -> An
     return share_a * a + share_b * b
 
 
+@function()
+def blend(a: Vector, share_a: float, b: Vector, share_b: float) -> Vector:
+    """`share_a * a + share_b * b`."""
+    return mix(np.empty(len(a)), a, share_a, b, share_b)
+
+
 @sweep(writes=["out"])
 def add_squares(out: Vector, values: Vector, centre: float) -> Any:
     """`out += (values - centre) ** 2`."""
@@ -89,6 +95,12 @@ def add_squares(out: Vector, values: Vector, centre: float) -> Any:
 def masked(out: Vector, values: Vector, mask: Vector, value: float) -> Any:
     """`out[:] = values`, but `value` wherever `mask` is not 0."""
     return where(mask == 0, values, value)
+
+
+@function()
+def without(values: Vector, absent: Vector, value: float = np.inf) -> Vector:
+    """A copy with `value` wherever `absent` is not 0."""
+    return masked(np.empty(len(values)), values, absent, value)
 
 
 @sweep(reduces=["sum"])
@@ -114,12 +126,13 @@ def normalise(weights: Vector) -> Vector:
     return assign(weights, weights, 1 / mass)
 
 
-def _in_bits(eta: Any) -> Any:
+def in_bits(eta: Any) -> Any:
+    """Inside a sweep: a rate, as one for `exp2`."""
     return smaller(eta, 1e300) * math.log2(math.e)  # finite, since inf * 0 is NaN
 
 
-def _exp2(x: Any) -> Any:
-    """2**x for x <= 0, within two ulps. Below 2**-1020 it is 0."""
+def exp2(x: Any) -> Any:
+    """Inside a sweep: 2**x for x <= 0, within two ulps. Below 2**-1020 it is 0."""
     shifted = x + _ROUNDER
     r = x - (shifted - _ROUNDER)
     # The even and the odd terms apart, so that each waits for half as many.
@@ -133,17 +146,18 @@ def _exp2(x: Any) -> Any:
 @sweep(writes=["out"], reduces=["sum"])
 def decay(out: Vector, totals: Vector, floor: float, eta: float) -> Any:
     """Set `out` to `exp(-eta * (totals - floor))`, and return its sum. No total may be below `floor`."""
-    term = _exp2((floor - totals) * _in_bits(eta))
+    term = exp2((floor - totals) * in_bits(eta))
     return term, term
 
 
 @function()
-def softmin(totals: Vector, eta: float, out: Vector) -> Vector:
+def softmin(totals: Vector, eta: float, out: Vector | None = None) -> Vector:
     """Weights in proportion to `exp(-eta * totals)`, for any eta in [0, inf] and totals of any size.
 
     Equal totals get bit-equal weights, which matters because ties steer adaptive adversaries.
     """
-    return assign(out, out, 1 / decay(out, totals, least(totals), eta))
+    terms = np.empty(len(totals)) if out is None else out
+    return assign(terms, terms, 1 / decay(terms, totals, least(totals), eta))
 
 
 @sweep(writes=["out"], reduces=["sum"])
@@ -153,43 +167,58 @@ def _mark(out: Vector, values: Vector, value: float) -> Any:
 
 
 @function()
-def hardmin(totals: Vector, out: Vector) -> Vector:
+def hardmin(totals: Vector) -> Vector:
     """Equal weights on the smallest totals, and none elsewhere."""
-    return assign(out, out, 1 / _mark(out, totals, least(totals)))
+    marks = np.empty(len(totals))
+    return assign(marks, marks, 1 / _mark(marks, totals, least(totals)))
 
 
 @function()
 def new_memo(n: int) -> Matrix:
-    """What `softmin_again` remembers: each action's last exponent, and its power."""
-    memo = np.zeros((2, (n + 7) & -8))  # so that both rows start on a whole vector
+    """What `softmin_again` remembers: each action's last exponent, its power and its weight."""
+    memo = np.zeros((3, (n + 7) & -8))  # so that each row starts on a whole vector
     fill(memo[1], 1.0)
     return memo
 
 
 @sweep(writes=["exponents", "powers"], reduces=["sum"])
 def _decay_changed(exponents: Any, powers: Any, totals: Any, floor: float, eta: float) -> Any:
-    exponent = (floor - totals) * _in_bits(eta)
-    power = unless_all(exponent == exponents, powers, lambda: _exp2(exponent))
+    exponent = (floor - totals) * in_bits(eta)
+    power = unless_all(exponent == exponents, powers, lambda: exp2(exponent))
     return exponent, power, power
 
 
 @function()
-def softmin_again(totals: Vector, eta: float, out: Vector, memo: Matrix) -> Vector:
+def softmin_again(totals: Vector, eta: float, memo: Matrix) -> Vector:
     """`softmin`, to the bit, for a fixed rate: an action whose gap has not moved costs no exponential."""
     exponents, powers = memo[0, : len(totals)], memo[1, : len(totals)]
-    return assign(out, powers, 1 / _decay_changed(exponents, powers, totals, least(totals), eta))
+    return assign(
+        memo[2, : len(totals)], powers, 1 / _decay_changed(exponents, powers, totals, least(totals), eta)
+    )
 
 
 @sweep(writes=["out"])
-def excess(out: Vector, values: Vector, level: float) -> Any:
-    """`out[:] = max(values - level, 0)`."""
+def _excess(out: Vector, values: Vector, level: float) -> Any:
     return larger(values - level, 0.0)
 
 
+@function()
+def positive_part(values: Vector) -> Vector:
+    """`max(values, 0)`."""
+    return _excess(np.empty(len(values)), values, 0.0)
+
+
 @sweep(writes=["out"])
-def shift(out: Vector, values: Vector, by: float) -> Any:
-    """`out[:] = values + by`."""
-    return values + by
+def affine(out: Vector, values: Vector, scale: float, offset: float) -> Any:
+    """`out[:] = scale * values + offset`."""
+    return scale * values + offset
+
+
+@sweep(writes=["regrets", "squares"], reduces=["max"])
+def add_regrets(regrets: Vector, squares: Vector, losses: Vector, paid: float) -> Any:
+    """Add `paid - losses` to `regrets`, and its squares to `squares`. Returns the largest square."""
+    regret = paid - losses
+    return regrets + regret, squares + regret * regret, regret * regret
 
 
 @sweep(reduces=["sum", "sum"])
@@ -198,14 +227,15 @@ def _above(values: Any, level: float) -> Any:
 
 
 @function()
-def project(point: Vector, out: Vector) -> Vector:
+def project(point: Vector, out: Vector | None = None) -> Vector:
     """The distribution nearest to `point`, found without a sort. `out` may be `point`."""
-    shift(out, point, -greatest(point))  # keeps the sums small, however far away the point is
+    nearest = np.empty(len(point)) if out is None else out
+    affine(nearest, point, 1.0, -greatest(point))  # keeps the sums small, however far away the point is
     level, kept = -1.0, np.inf
     while True:
-        mass, count = _above(out, level)
+        mass, count = _above(nearest, level)
         if count >= kept:
-            return excess(out, out, level)
+            return _excess(nearest, nearest, level)
         level, kept = (mass - 1) / count, count
 
 

@@ -1,7 +1,6 @@
 """Pictures. Each function takes Matplotlib axes, or makes them, and returns them."""
 
-from olgame.plots.linear import perceptron
-from olgame.plots.matches import losses, match, regret, weights
+from olgame.plots.matches import losses, match, perceptron, regret, weights
 from olgame.plots.tournaments import heat_map, regret_by_horizon, regret_over_time, trade_off
 
 __all__ = [

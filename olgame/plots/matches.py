@@ -7,7 +7,7 @@ import numpy as np
 
 from olgame.engine import Match
 from olgame.errors import BadInput
-from olgame.games import ExpertsGame
+from olgame.pictures import Series, picture_of
 from olgame.plots import style
 from olgame.plots.thinning import condensed
 from olgame.text import figure, printable
@@ -17,27 +17,26 @@ _ROUNDS, _ACTIONS = (60, 8), (24, 4)  # an image's groups, and the slots of each
 
 
 def losses(match: Match, ax: Any = None) -> Any:
-    """Each action's loss in a recorded match; in the linear game, each point times its label."""
-    moves = _moves(match)
-    if match.game.kind == "linear":
-        return _image(match, moves["points"] * moves["labels"][:, None], "y x", _axes(ax))
-    return _image(match, moves["losses"], "loss", _axes(ax), top=1.0)
+    """Nature's moves in a recorded match, such as each action's loss."""
+    series = picture_of(_recorded(match).game).natures(match)
+    return (
+        _lines(match, series, _axes(ax)) if series.table.shape[1] == 1 else _image(match, series, _axes(ax))
+    )
 
 
 def weights(match: Match, ax: Any = None) -> Any:
-    """The learner's weights in a recorded match, or its predictions if it has no weights."""
-    moves, ax = _moves(match), _axes(ax)
-    name = "prediction" if "weights" not in moves else "w" if match.game.kind == "linear" else "weight"
-    table = moves["weights"] if "weights" in moves else moves["predictions"][:, None]
-    if table.shape[1] > _MAX_LINES:
-        return _image(match, table, name, ax)
-    for i, column in enumerate(table.T):
-        _line(ax, np.arange(1, len(column) + 1), column, label=f"{_noun(match)} {i}", alpha=0.8)
-    if name != "w":
-        ax.set_ylim(-0.04, 1.04)
-    if table.shape[1] > 1:
-        _legend(ax)
-    return _over_rounds(match, ax, name)
+    """The learner's moves in a recorded match, such as its weights."""
+    series = picture_of(_recorded(match).game).learners(match)
+    if series.table.shape[1] > _MAX_LINES:
+        return _image(match, series._replace(high=np.inf), _axes(ax))
+    return _lines(match, series, _axes(ax))
+
+
+def perceptron(match: Match, ax: Any = None) -> Any:
+    """A recorded match on labelled points in two dimensions: the mistakes, and the learner's boundaries."""
+    if not isinstance(match, Match):
+        raise BadInput("this plot draws one match, from play(..., record=True)")
+    return picture_of(match.game).plane(match, ax)
 
 
 def regret(match: Match, ax: Any = None, bound: float | None = None) -> Any:
@@ -45,8 +44,8 @@ def regret(match: Match, ax: Any = None, bound: float | None = None) -> Any:
     ax, bound = _axes(ax), match.bound if bound is None else bound
     ax.axhline(0, color="0.75", linewidth=0.8)
     rounds, curve = match.curve_rounds, match.curve
-    if match.moves and len(rounds) < match.game.horizon:  # evenly spaced rounds can all miss a swing
-        rounds, curve = np.arange(1, match.game.horizon + 1), _regrets(match)
+    if match.regrets is not None:  # evenly spaced rounds can all miss a swing
+        rounds, curve = np.arange(1, match.game.horizon + 1), match.regrets
     _line(ax, rounds, curve, color="black", label=f"regret {figure(match.regret)}")
     if bound is not None:
         kind = f"\n({match.bound_kind})" if match.bound_kind not in (None, "always") else ""
@@ -62,7 +61,7 @@ def regret(match: Match, ax: Any = None, bound: float | None = None) -> Any:
 
 def match(match: Match, axes: Any = None, bound: float | None = None) -> Any:
     """The losses, the weights and the regret of a recorded match, on three axes one above another."""
-    _moves(match)
+    _recorded(match)
     if axes is None:
         from matplotlib import pyplot
 
@@ -75,26 +74,20 @@ def match(match: Match, axes: Any = None, bound: float | None = None) -> Any:
     return axes
 
 
-def _moves(match: Match) -> dict[str, Any]:
+def _recorded(match: Match) -> Match:
     if not match.moves:
         raise BadInput("this match kept no moves to draw: play it with record=True")
-    return match.moves
+    return match
 
 
-def _regrets(match: Match) -> Any:
-    """The regret after every round of a recorded match."""
-    if match.game.kind == "linear":
-        regrets = (match.predictions != match.labels).cumsum()
-        if match.separator is None:
-            return regrets
-        return regrets - ((match.points @ match.separator >= 0) != (match.labels > 0)).cumsum()
-    if isinstance(match.game, ExpertsGame):
-        paid = match.game.scoring.values(match.predictions, match.outcomes)
-    elif "actions" in match.moves:
-        paid = match.losses[np.arange(match.game.horizon), match.actions]
-    else:
-        paid = np.einsum("ti,ti->t", match.weights, match.losses) / match.weights.sum(axis=1)
-    return paid.cumsum() - match.losses.cumsum(axis=0).min(axis=1)
+def _lines(match: Match, series: Series, ax: Any) -> Any:
+    for i, column in enumerate(series.table.T):
+        _line(ax, np.arange(1, len(column) + 1), column, label=f"{_noun(match)} {i}", alpha=0.8)
+    if 0 < (span := series.high - series.low) < np.inf:
+        ax.set_ylim(series.low - 0.04 * span, series.high + 0.04 * span)
+    if series.table.shape[1] > 1:
+        _legend(ax)
+    return _over_rounds(match, ax, series.name)
 
 
 def _axes(ax: Any) -> Any:
@@ -106,7 +99,7 @@ def _axes(ax: Any) -> Any:
 
 
 def _noun(match: Match) -> str:
-    return {"linear": "coordinate", "experts": "expert"}.get(match.game.kind, "action")
+    return picture_of(match.game).across
 
 
 def _line(ax: Any, rounds: Any, values: Any, **look: Any) -> None:
@@ -123,13 +116,14 @@ def _over_rounds(match: Match, ax: Any, name: str) -> Any:
     return ax
 
 
-def _image(match: Match, table: Any, name: str, ax: Any, top: float | None = None) -> Any:
+def _image(match: Match, series: Series, ax: Any) -> Any:
     from matplotlib import colors
 
-    rounds, width = table.shape
+    name, table, low, high = series
+    (rounds, width), top = table.shape, max(-low, high) if high < np.inf else None
     cells = condensed(condensed(table, *_ROUNDS).T, *_ACTIONS)
     reach = top or float(np.abs(cells).max()) or 1.0
-    if match.game.kind == "linear":
+    if low < 0:
         shades = {"cmap": "RdBu_r", "norm": colors.Normalize(-reach, reach)}
     else:  # a square root keeps weights near 1 / n visible beside one near 1
         shades = {"cmap": "Blues", "norm": colors.PowerNorm(1 if top else 0.5, 0, reach)}

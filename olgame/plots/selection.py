@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
+from olgame.analysis.labels import label_among
+from olgame.analysis.outcomes import Outcomes
 from olgame.errors import BadInput
 from olgame.plots import style
-from olgame.tournaments import Results
-from olgame.tournaments.pairings import label_among
 
 Row = dict[str, Any]
 
 
-def pairs_of(results: Results, **wanted: Any) -> Any:
+def pairs_of(results: Outcomes, **wanted: Any) -> Any:
     """The pairings of the given `game`, `learner` and `adversary`: each one, a list, or None for all."""
-    if not isinstance(results, Results):
+    if not isinstance(results, Outcomes):
         raise BadInput(f"this plot draws a tournament's results, not a {type(results).__name__}")
     pairs = results.pairs
     for side, given in wanted.items():
@@ -41,7 +41,7 @@ def one_game(pairs: Any) -> str:
     return games[0]
 
 
-def by_learner(results: Results, pairs: Any) -> list[tuple[str, dict[str, Any], Any]]:
+def by_learner(results: Outcomes, pairs: Any) -> list[tuple[str, dict[str, Any], Any]]:
     """Each learner's short name, look and pairings. It looks the same in each plot of these results."""
     learners, roster = names(pairs, "learner"), names(results.pairs, "learner")
     if len(learners) > style.MAX_LEARNERS:

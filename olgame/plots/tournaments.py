@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from olgame.analysis.growth import family
+from olgame.analysis.outcomes import Outcomes
 from olgame.errors import BadInput
 from olgame.plots import style
 from olgame.plots.selection import Row, against, by_learner, gap, listed, names, one_game, pairs_of, worst
 from olgame.text import figure
-from olgame.tournaments import Results
-from olgame.tournaments.growth import family
 
 _FEW = 6  # learners whose bounds can be lines across the plot
 _MAX_SIDE = 60  # rows or columns of a heat map
@@ -17,7 +17,7 @@ _ABSENT: dict[str, Any] = {"linestyle": "none", "marker": "x", "color": "0.4"}
 
 
 def regret_over_time(
-    results: Results, ax: Any = None, *, game: Any = None, adversary: Any = None, learners: Any = None
+    results: Outcomes, ax: Any = None, *, game: Any = None, adversary: Any = None, learners: Any = None
 ) -> Any:
     """Each learner's mean regret so far, with a 95% band, and the proven bound on its final value.
 
@@ -61,7 +61,7 @@ def regret_over_time(
     return ax
 
 
-def _curves(results: Results, row: Row) -> Any:
+def _curves(results: Outcomes, row: Row) -> Any:
     kept = results.curves.filter(**{side: row[side] for side in ("game", "learner", "adversary")})
     return np.array(kept["curve"].to_list()) if len(kept) else None
 
@@ -77,7 +77,7 @@ def heat_map_size(learners: int, adversaries: int) -> tuple[float, float]:
 
 
 def heat_map(
-    results: Results, ax: Any = None, *, game: Any = None, adversary: Any = None, learners: Any = None
+    results: Outcomes, ax: Any = None, *, game: Any = None, adversary: Any = None, learners: Any = None
 ) -> Any:
     """The mean regret of each learner against each adversary: red above 0, and blue below."""
     from matplotlib import colormaps, colors
@@ -119,7 +119,7 @@ def horizon_sweeps(pairs: Any) -> dict[str, list[str]]:
 
 
 def regret_by_horizon(
-    results: Results, ax: Any = None, *, games: Any = None, adversary: Any = None, learners: Any = None
+    results: Outcomes, ax: Any = None, *, games: Any = None, adversary: Any = None, learners: Any = None
 ) -> Any:
     """Each learner's final regret over a sweep of horizons, with 95% intervals, against its worst at each."""
     pairs = pairs_of(results, game=games, learner=learners, adversary=adversary)
@@ -158,7 +158,7 @@ def regret_by_horizon(
 
 
 def trade_off(
-    results: Results, ax: Any = None, *, game: Any = None, adversary: Any = None, learners: Any = None
+    results: Outcomes, ax: Any = None, *, game: Any = None, adversary: Any = None, learners: Any = None
 ) -> Any:
     """Each learner's regret to the best action against its regret to the uniform mixture of the actions.
 
@@ -169,8 +169,8 @@ def trade_off(
     pairs = pairs_of(results, game=game, learner=learners, adversary=adversary)
     label, shown, rivals = one_game(pairs), by_learner(results, pairs), names(pairs, "adversary")
     matches = results.frame.filter(pl.col("adversary").is_in(rivals), game=label)
-    if matches["mistakes"].is_not_null().any():
-        raise BadInput("the linear game has no actions to mix, so it has no trade-off to draw")
+    if matches["regret"].count() and not matches["uniform_regret"].count():
+        raise BadInput(f"{label} has no actions to mix, so it has no trade-off to draw")
     means = matches.group_by("learner", "adversary").agg(pl.col("uniform_regret").mean())
     ax, entries, points = style.axes(ax, style.legend_size(len(shown))), [], []
     for name, look, own in shown:

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from olgame import plots
+from olgame.analysis.outcomes import Outcomes
 from olgame.plots.selection import names
 from olgame.plots.style import legend_size
 from olgame.plots.tournaments import heat_map_size
-from olgame.tournaments import Results
 
 MAX_PLAYERS = 20  # of a side, in one figure
 
@@ -20,7 +20,7 @@ class Picture(NamedTuple):
     address: str
 
 
-def of_game(results: Results, game: str) -> list[Picture]:
+def of_game(results: Outcomes, game: str) -> list[Picture]:
     pairs = results.pairs.filter(game=game)
     learners, note = _leaders(results, game)
     met = names(pairs.filter(pairs["learner"].is_in(learners)), "adversary")
@@ -50,7 +50,7 @@ def of_game(results: Results, game: str) -> list[Picture]:
     return pictures
 
 
-def of_sweep(results: Results, games: list[str]) -> Picture:
+def of_sweep(results: Outcomes, games: list[str]) -> Picture:
     pairs = results.pairs.filter(results.pairs["game"].is_in(games))
     learners = names(pairs, "learner")
     note = ""
@@ -65,7 +65,7 @@ def of_sweep(results: Results, games: list[str]) -> Picture:
     )
 
 
-def _leaders(results: Results, game: str) -> tuple[list[str], str]:
+def _leaders(results: Outcomes, game: str) -> tuple[list[str], str]:
     ranked = results.ranking.filter(game=game)["learner"].to_list()
     note = f" The {MAX_PLAYERS} best ranked of {len(ranked):,} learners." * (len(ranked) > MAX_PLAYERS)
     return ranked[:MAX_PLAYERS], note

@@ -4,28 +4,29 @@ import os
 from pathlib import Path
 from typing import Any
 
+from olgame.analysis import exports, standings, tables
+from olgame.analysis.growth import family
+from olgame.analysis.outcomes import Outcomes
+from olgame.core.limits import flag
 from olgame.errors import BadInput
-from olgame.games.base import flag
 from olgame.plots.selection import listed, names
 from olgame.plots.tournaments import horizon_sweeps
 from olgame.reports import figures, privacy
 from olgame.text import printable
-from olgame.tournaments import Results, exports, standings, tables
-from olgame.tournaments.growth import family
 
 MAX_GAMES, MAX_DRAWN = 20, 4  # games with tables; games, and sweeps, with figures
 MAX_ROWS, MAX_COLUMNS = 100, 30  # of a table or a list
 _MAX_WORDS, _MAX_SOURCE = 1000, 20_000  # characters
 
 
-def write(results: Results, path: str | os.PathLike[str], source: bool = False) -> Path:
+def write(results: Outcomes, path: str | os.PathLike[str], source: bool = False) -> Path:
     if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in (".html", ".htm"):
         raise BadInput(f"a report's path must end in .html, not {str(path)!r}")
     exports.deliver(render(results, flag("source", source)), path)
     return Path(path).expanduser()
 
 
-def render(results: Results, source: bool = False) -> str:
+def render(results: Outcomes, source: bool = False) -> str:
     import jinja2
 
     templates = jinja2.Environment(
@@ -88,7 +89,7 @@ def _fair_share(alarms: list[str]) -> list[str]:
     return [alarm for kind in kinds.values() for alarm in kind[: MAX_ROWS // 5]]
 
 
-def _draws(results: Results) -> list[dict[str, Any]]:
+def _draws(results: Outcomes) -> list[dict[str, Any]]:
     import polars as pl
 
     counts = results.frame.group_by("seed").agg(

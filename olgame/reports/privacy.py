@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from olgame.catalogue import built_in
-from olgame.players import Adversary, Learner
+from olgame.core import LEARNER, NATURE
 
 # The folders of an absolute path, or of one that starts at home. Quotes allow for spaces in their names.
 _ROOT = r"(?:[A-Za-z]:|~)?[/\\]+"
@@ -19,7 +19,7 @@ def brief_errors(failures: Any) -> Any:
 
 def without_code(provenance: dict[str, Any]) -> dict[str, Any]:
     """The provenance with no source, and with no parameters but the labels' and the built-in players'."""
-    public = {*built_in(Learner), *built_in(Adversary), "True", "False", "None", "inf"} - {"Replay"}
+    public = {*built_in(LEARNER), *built_in(NATURE), "True", "False", "None", "inf"} - {"Replay"}
     sides = {side: provenance.get(side, {}) for side in ("games", "learners", "adversaries")}
     return provenance | {
         side: {key: _public_part(part, public) for key, part in parts.items()}

@@ -5,12 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from olgame.catalogue import is_built_in
+from olgame.core.roles import defines
+from olgame.core.table import Table
 from olgame.engine import run
 from olgame.engine.match import theorems
 from olgame.errors import CompileError, describe
-from olgame.players import Adversary
-from olgame.players.occupant import cast_for, overrides
-from olgame.players.table import Table
 from olgame.tournaments import rows as columns
 from olgame.tournaments.pairings import Pairing
 from olgame.tournaments.repeatability import Repeatability, Unrepeatable
@@ -58,7 +57,7 @@ def play_batch(
                 if watch:
                     watch(repeat)
                 if repeat < columns.CURVE_REPEATS or not rows or table.board.marked:
-                    table.board.keep_curve(columns.CURVE_POINTS * (repeat < columns.CURVE_REPEATS))
+                    table.keep_curve(columns.CURVE_POINTS * (repeat < columns.CURVE_REPEATS))
                 if request.checked_for and not check and table.runs_python and (names := _users(pairing)):
                     trial = Repeatability(table, names, request.checked_for)
                     first = trial.opening(request.seed, repeat, lambda rounds: advance(0))
@@ -68,21 +67,21 @@ def play_batch(
                     check.compare(first, check.opening(request.seed, repeat, advance))
                 else:
                     table.start(request.seed, repeat)
-                    if not rows and not table.needs_python_to_start:
+                    if not rows and not table.prepares:
                         ready = time.perf_counter()
                 run(table, advance)
-                summary = table.board.summary()
+                summary = table.summary()
                 if check:
                     check.after_match(summary.regret, summary.loss)
                 figures = summary.regret, summary.loss, *theorems(table, summary), summary.uniform_regret
                 compiled = rows[0][-2] if rows and rows[0][-2] else table.is_compiled
                 rows.append((repeat, *figures, summary.mistakes, summary.updates, compiled, None))
                 if repeat < columns.CURVE_REPEATS:
-                    curves[repeat] = table.board.curve.copy()
+                    curves[repeat] = table.curve_at(columns.CURVE_POINTS)
                 if len(rows) == 1 and request.only_if_random:
-                    alike = not table.board.anyone_drew() and not table.stand_in_was_drawn
+                    alike = not table.board.anyone_drew()
                 elif len(rows) == 1:
-                    alike = may_be_played_once(pairing) and not table.has_drawn()
+                    alike = may_be_played_once(pairing) and not (table.prepares or table.board.anyone_drew())
             except (Exception, SystemExit) as error:
                 if isinstance(error, Unrepeatable):
                     rows, curves, repeat = [], {}, request.repeats[0]
@@ -97,8 +96,8 @@ def play_batch(
             watch(None)
     pace, stand_in = (time.perf_counter() - ready) / max(len(rows), 1), None
     if table is not None:
-        if table.nature and not (alike or table.needs_python_to_start) and searches(pairing):
-            stand_in = table.nature.player if is_built_in(table.nature.player) else None
+        if table.nature and not (alike or table.prepares) and searches(pairing):
+            stand_in = table.nature.component if is_built_in(table.nature.component) else None
         table.close()
     return Batch(rows, curves, ready - began, pace, alike, interrupted, stand_in)
 
@@ -111,9 +110,7 @@ def _users(pairing: Pairing) -> str:
 
 def searches(pairing: Pairing) -> bool:
     """Whether the adversary is one of olgame's own that studies the learner before a match."""
-    return is_built_in(pairing.adversary) and overrides(
-        type(cast_for(pairing.game, pairing.adversary, Adversary)), Adversary, "prepare"
-    )
+    return is_built_in(pairing.adversary) and defines(type(pairing.adversary), "prepare")
 
 
 def may_be_played_once(pairing: Pairing) -> bool:

@@ -1,16 +1,14 @@
 """Who plays whom, in which game, and under what labels."""
 
-import collections
 import itertools
-import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
+from olgame.analysis.labels import distinct
+from olgame.core import LEARNER, NATURE, Adversary, Game, Learner
+from olgame.core.casting import as_role, can_play, cast_for, checked_game
 from olgame.errors import BadInput
-from olgame.games import Game
 from olgame.names import as_player
-from olgame.players import Adversary, Learner, Player
-from olgame.players.occupant import cast_for
 
 T = TypeVar("T")
 MAX_PAIRINGS = 10**6
@@ -46,15 +44,15 @@ def _flat(given: Any) -> list[Any]:
 
 def pair_up(games: Any, learners: Any, adversaries: Any) -> list[Pairing]:
     """Every pairing, once all are found playable. Among games of several kinds, a player plays its own."""
-    games = _flat(games)
+    games = [checked_game(game) for game in _flat(games)]
     if not games:
         raise BadInput("a tournament needs at least one game")
-    sides = _roster(learners, Learner, games), _roster(adversaries, Adversary, games)
+    sides = _roster(learners, LEARNER, games), _roster(adversaries, NATURE, games)
     if len(games) * len(sides[0]) * len(sides[1]) > MAX_PAIRINGS:
         raise BadInput(f"a tournament has at most {MAX_PAIRINGS:,} pairings")
     pairings = []
     for label, game in zip(distinct([repr(game) for game in games]), games, strict=True):
-        learning, opposing = _able(game, sides[0], Learner), _able(game, sides[1], Adversary)
+        learning, opposing = _able(game, sides[0], LEARNER), _able(game, sides[1], NATURE)
         pairings += [
             Pairing(game, learner, adversary, (label, learner_label, adversary_label))
             for learner_label, learner in learning.items()
@@ -63,41 +61,19 @@ def pair_up(games: Any, learners: Any, adversaries: Any) -> list[Pairing]:
     return pairings
 
 
-def _roster(given: Any, side: type[Player], games: list[Any]) -> dict[str, Any]:
-    players = [as_player(player, side) for player in _flat(given)]
+def _roster(given: Any, side: str, games: list[Any]) -> dict[str, Any]:
+    players = [as_role(games[0], as_player(player, side), side) for player in _flat(given)]
     if not players:
-        raise BadInput(f"a tournament needs at least one {side.__name__.lower()}")
+        raise BadInput(f"a tournament needs at least one {'learner' if side == LEARNER else 'adversary'}")
     for player in players:
-        own: list[Any] = [game for game in games if isinstance(game, getattr(player, "games", ()))]
+        own: list[Any] = [game for game in games if can_play(game, player, side)]
         for game in own or games[:1]:  # with none of its own, this raises
             cast_for(game, player, side)
     return dict(zip(distinct([player.label for player in players]), players, strict=True))
 
 
-def _able(game: Any, roster: dict[str, Any], side: type[Player]) -> dict[str, Any]:
-    able = {label: player for label, player in roster.items() if isinstance(game, player.games)}
+def _able(game: Any, roster: dict[str, Any], side: str) -> dict[str, Any]:
+    able = {label: player for label, player in roster.items() if can_play(game, player, side)}
     if not able:
         cast_for(game, next(iter(roster.values())), side)  # raises, and says why
     return able
-
-
-def label_among(part: Any, labels: list[str]) -> str:
-    """The label of a game or a player. An object whose label others share might be any of them."""
-    if isinstance(part, str):
-        return part
-    label = repr(part) if isinstance(part, Game) else str(getattr(part, "label", part))
-    alike = [other for other in labels if re.fullmatch(re.escape(label) + r"( #\d+)?", other)]
-    if len(alike) > 1:
-        raise BadInput(f"{label!r} could be any of {alike}; pass one of these labels")
-    return label
-
-
-def distinct(labels: list[str]) -> list[str]:
-    """The labels, with "#2" and so on added where one repeats, so that two players never merge."""
-    taken, seen, result = set(labels), collections.Counter[str](), []
-    for label in labels:
-        seen[label] += 1
-        while seen[label] > 1 and f"{label} #{seen[label]}" in taken:
-            seen[label] += 1
-        result.append(label if seen[label] == 1 else f"{label} #{seen[label]}")
-    return result

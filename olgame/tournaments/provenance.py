@@ -10,9 +10,7 @@ from typing import Any
 
 from olgame import native
 from olgame.catalogue import is_built_in
-from olgame.engine import match
-from olgame.games import Game
-from olgame.players.entries import PROTOCOLS
+from olgame.storage.fingerprints import fingerprint
 from olgame.tournaments.pairings import Pairing
 
 
@@ -21,8 +19,7 @@ def identify(part: Any) -> tuple[str, str | None]:
 
     With it comes what could not be read, if anything. The id is then a new one each time.
     """
-    rules = (part.board, match.theorems, PROTOCOLS) if isinstance(part, Game) else ()
-    key, unreadable = native.fingerprint(part, *rules)
+    key, unreadable = fingerprint(part)
     return key[:16], unreadable
 
 
@@ -41,7 +38,7 @@ def _source(part: Any) -> str | None:
     if is_built_in(part):
         return None
     own = native.is_own(type(part))
-    held: Any = getattr(part, "function", getattr(part, "loss", None)) if own else type(part)
+    held: Any = next(filter(callable, part.parameters().values()), None) if own else type(part)
     held = getattr(held, "py_func", held)
     definition: Any = held if inspect.isfunction(held) or inspect.isclass(held) else type(held)
     return _text(definition)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from olgame.arrays import Vector
+from olgame.core.randomness import refuse_fixed_seed
+from olgame.core.table import Table
 from olgame.engine import run
 from olgame.errors import BadInput
-from olgame.players.randomness import refuse_fixed_seed
-from olgame.players.table import Table
 
 _LEAST_ROUNDS = 127  # a prime, so that a count which survives a match does not come round again
 _SHARE = 16  # the check costs at most one part in this many of a long pairing
@@ -34,7 +34,8 @@ class Repeatability:
         self.table.start(seed, repeat)
         run(self.table, advance, self.rounds)
         board = self.table.board
-        return np.concatenate([[board.loss], board.totals, board.learner.move, board.nature.move])
+        moves = (slot.values for seat in (board.learner, board.nature) for slot in seat.moves.values())
+        return np.concatenate([[board.loss, self.table.summary().best_loss], *moves])
 
     def compare(self, first: Any, second: Any) -> None:
         # A network's last digits may change from call to call.
@@ -50,7 +51,9 @@ class Repeatability:
         if self.has_drawn:
             return
         try:
-            for seat in (board.learner, board.nature) if self.repeats > 1 and not self.undrawn else ():
+            for seat in (
+                (board.learner, board.nature, board.rules) if self.repeats > 1 and not self.undrawn else ()
+            ):
                 refuse_fixed_seed(seat)
         except BadInput as error:
             raise Unrepeatable(str(error)) from None

@@ -1,131 +1,18 @@
 """What a tournament returns."""
 
-import functools
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from olgame.forks import refuse_if_forked
-from olgame.tournaments import bootstrap, exports, growth, ranking, standings, statistics, tables
-
-if TYPE_CHECKING:
-    import polars as pl
+from olgame import reports
+from olgame.analysis.outcomes import Outcomes
 
 
-class Results:
+class Results(Outcomes):
     """`frame` has one row for each pairing and repeat. Printing it gives the regret table."""
-
-    def __init__(self, matches: "pl.DataFrame", provenance: dict[str, Any] | None = None) -> None:
-        self.frame = matches.drop("curve")
-        self.provenance = provenance or {}
-        """The machines, games, learners and adversaries behind the matches, with users' source code."""
-        keys = "game", "horizon", "learner", "adversary", "seed", "repeat"
-        self.curves = matches.select(*keys, "curve").drop_nulls("curve")
-        """The first 100 repeats' regret after each round, or after 100 evenly spaced ones."""
-
-    def __repr__(self) -> str:
-        return self.to_text()
-
-    def _repr_html_(self) -> str:
-        return self._written("regret", tables.as_html)
-
-    @functools.cached_property
-    def pairs(self) -> "pl.DataFrame":
-        """One row for each pairing: mean regret with its 95% interval, the bound, and whether it broke."""
-        refuse_if_forked()
-        return statistics.summarise(self.frame)
-
-    def compare(self, a: Any, b: Any) -> "pl.DataFrame":
-        """Learner `a`'s regret minus `b`'s on the same draws, by game and adversary, with a 95% interval.
-
-        A learner is a label or a player. `better` names the one with less regret, if the interval excludes 0.
-        """
-        refuse_if_forked()
-        return statistics.compare(self.frame, a, b)
-
-    @functools.cached_property
-    def ranking(self) -> "pl.DataFrame":
-        """For each game, the learners by their largest mean regret over the adversaries. Ties share a rank.
-
-        A learner with a failed or missing pairing comes last, with a null `rank` and the `reason`.
-        """
-        return ranking.rank(self.pairs, self._means)
-
-    @functools.cached_property
-    def growth(self) -> "pl.DataFrame":
-        """Regret as `scale` * horizon ** `exponent`, in each `family` of games that differ only in horizon.
-
-        One row for each learner and adversary, and one with a null `adversary` for its worst case.
-        `low` and `high` are the exponent's 95% interval. `reason` says why a figure is null.
-        """
-        return growth.fit(self.pairs, self._means)
-
-    def to_text(self, *, table: str = "regret", brief: bool = False) -> str:
-        """The "regret", "ranking" or "growth" table, with any broken bounds and failures, for a terminal.
-
-        A `brief` regret table has one line for each learner, with each interval as ± its longer side.
-        """
-        return self._written(table, tables.as_text, brief)
-
-    def to_markdown(self, path: exports.Destination = None, *, table: str = "regret") -> str | None:
-        """The "regret", "ranking" or "growth" table as Markdown: returned, or written to `path`."""
-        return exports.deliver(self._written(table, tables.as_markdown) + "\n", path)
-
-    def to_latex(self, path: exports.Destination = None, *, table: str = "regret") -> str | None:
-        """As `to_markdown`, in LaTeX that needs the booktabs package."""
-        return exports.deliver(self._written(table, tables.as_latex) + "\n", path)
-
-    def to_html(self, path: exports.Destination = None, *, table: str = "regret") -> str | None:
-        """As `to_markdown`, as a fragment of HTML."""
-        return exports.deliver(self._written(table, tables.as_html) + "\n", path)
-
-    def to_csv(self, path: exports.Destination = None, *, table: str = "regret") -> str | None:
-        """As `to_markdown`, but the rows of `pairs`, `ranking` or `growth` in full, with their `alarms`."""
-        if exports.checked(table) == "regret":
-            frame, keys = self.pairs, bootstrap.PAIR
-        else:
-            frame, keys = getattr(self, table), ["game" if table == "ranking" else "family", "learner"]
-        return exports.deliver(exports.as_csv(frame, self._alarms, keys), path)
 
     def report(self, path: str | os.PathLike[str] = "report.html", *, source: bool = False) -> Path:
         """Write the tables, the figures and what reproduces them as one self-contained HTML page.
 
         `source=True` adds what may be private: your players' code, named players' parameters, whole errors.
         """
-        from olgame import reports  # the one import that points up: reports are built on this class
-
         return reports.write(self, path, source)
-
-    def _written(self, table: str, write: Callable[[tables.Table], str], brief: bool = False) -> str:
-        refuse_if_forked()
-        if exports.checked(table) == "regret":
-            parts = standings.regret_tables(self.pairs, self._alarms, brief)
-        elif table == "ranking":
-            parts = standings.ranking_tables(self.ranking, self._alarms)
-        else:
-            parts = standings.growth_tables(self.growth, self._alarms)
-        return "\n\n".join(map(write, parts))
-
-    @functools.cached_property
-    def _alarms(self) -> "pl.DataFrame":
-        return standings.alarms(self.pairs, self.failures)
-
-    @functools.cached_property
-    def _means(self) -> dict[tuple[Any, ...], bootstrap.Mean]:
-        return bootstrap.mean_regrets(self.frame)
-
-    @property
-    def broken(self) -> "pl.DataFrame":
-        """The pairings in which a learner's bound failed."""
-        return self.pairs.filter("broken")
-
-    @property
-    def failures(self) -> "pl.DataFrame":
-        """The matches that ended in an error."""
-        return self.frame.filter(self.frame["error"].is_not_null())
-
-    @property
-    def ok(self) -> bool:
-        """Whether every match was played and every bound held."""
-        return self.failures.is_empty() and self.broken.is_empty()

@@ -14,11 +14,11 @@ import numpy as np
 
 from olgame.catalogue import is_built_in
 from olgame.engine.verdicts import rounding
+from olgame.storage.store import SIDES, Key, Store
 from olgame.text import printable
 from olgame.tournaments import provenance, rows
 from olgame.tournaments.batches import may_be_played_once
 from olgame.tournaments.schedule import Job
-from olgame.tournaments.store import SIDES, Key, Store
 
 if TYPE_CHECKING:
     import polars as pl

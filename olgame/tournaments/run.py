@@ -9,17 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from olgame.core.limits import checked_seed, whole_number
 from olgame.engine.verdicts import MIN_REPEATS
 from olgame.errors import BadInput
 from olgame.forks import refuse_if_forked
-from olgame.games.base import whole_number
-from olgame.players.table import checked_seed
 from olgame.progress import Progress
+from olgame.storage.store import IDS, SIDES, Key, Store, merged
 from olgame.tournaments import provenance, resume, rows
 from olgame.tournaments.pairings import Pairing, pair_up
 from olgame.tournaments.results import Results
 from olgame.tournaments.schedule import Job, Schedule
-from olgame.tournaments.store import IDS, SIDES, Key, Store, merged
 from olgame.tournaments.workers import Workers
 
 if TYPE_CHECKING:

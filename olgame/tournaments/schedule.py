@@ -14,10 +14,10 @@ import numpy as np
 
 from olgame import native
 from olgame.arrays import Indices
+from olgame.core import Adversary, Game, is_compiled
+from olgame.core.component import Component
+from olgame.core.table import Table
 from olgame.errors import BadInput, describe
-from olgame.games import Game, Loss
-from olgame.players import Adversary, Player, is_compiled
-from olgame.players.table import Table
 from olgame.progress import Progress
 from olgame.tournaments import rows
 from olgame.tournaments.batches import Batch, Request, may_be_played_once, play_batch, searches
@@ -257,8 +257,9 @@ class Schedule:
 
 def _is_trusted(part: Any) -> bool:
     """Wider than `is_built_in`: a user's code counts too, if it is compiled."""
-    if isinstance(part, Player | Game | Loss):
-        safe = native.is_own(type(part)) or (isinstance(part, Player) and is_compiled(part))
+    if isinstance(part, Component) or hasattr(type(part), "as_record"):
+        safe = native.is_own(type(part)) or is_compiled(part)
+        safe = safe and not (isinstance(part, Game) and part.compared_moves)
         return safe and all(map(_is_trusted, vars(part).values()))
     return not callable(part) or hasattr(part, "py_func")
 
@@ -270,4 +271,4 @@ def _draws_at_once(pairing: Pairing) -> bool:
         table.play(1)
     except Exception:  # the match itself will report it
         return False
-    return table.has_drawn()
+    return table.prepares or table.board.anyone_drew()

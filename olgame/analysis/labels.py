@@ -1,0 +1,30 @@
+"""The labels of games and players in results."""
+
+import collections
+import re
+from typing import Any
+
+from olgame.core import Game
+from olgame.errors import BadInput
+
+
+def label_among(part: Any, labels: list[str]) -> str:
+    """The label of a game or a player. An object whose label others share might be any of them."""
+    if isinstance(part, str):
+        return part
+    label = repr(part) if isinstance(part, Game) else str(getattr(part, "label", part))
+    alike = [other for other in labels if re.fullmatch(re.escape(label) + r"( #\d+)?", other)]
+    if len(alike) > 1:
+        raise BadInput(f"{label!r} could be any of {alike}; pass one of these labels")
+    return label
+
+
+def distinct(labels: list[str]) -> list[str]:
+    """The labels, with "#2" and so on added where one repeats, so that two players never merge."""
+    taken, seen, result = set(labels), collections.Counter[str](), []
+    for label in labels:
+        seen[label] += 1
+        while seen[label] > 1 and f"{label} #{seen[label]}" in taken:
+            seen[label] += 1
+        result.append(label if seen[label] == 1 else f"{label} #{seen[label]}")
+    return result

@@ -1,0 +1,112 @@
+"""Means, intervals and verdicts over the repeats of each pairing, and differences between two learners."""
+
+from typing import TYPE_CHECKING, Any
+
+from olgame.analysis.bootstrap import PAIR, interval
+from olgame.analysis.labels import label_among
+from olgame.engine.verdicts import broken_over_repeats, rounding
+from olgame.errors import BadInput
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def summarise(frame: "pl.DataFrame") -> "pl.DataFrame":
+    import polars as pl
+
+    rows = [_summary(matches) for matches in frame.partition_by(PAIR, maintain_order=True)]
+    floats = "regret", "low", "high", "loss", "bound", "mixture_regret", "mixture_bound"
+    kinds = dict.fromkeys(floats, pl.Float64()) | dict.fromkeys(("bound_kind", "evidence"), pl.String())
+    return pl.DataFrame(rows, schema_overrides=kinds, infer_schema_length=None)
+
+
+def _summary(matches: "pl.DataFrame") -> dict[str, Any]:
+    row = {name: matches[name][0] for name in ("game", "n", "horizon", "learner", "adversary")}
+    played = _where(matches, matches["error"].is_null())
+    # The matches that survived are no fair sample, so a pairing with a failure has no mean.
+    whole = played if len(played) == len(matches) else played.clear()
+    low, high = interval(whole["regret"].to_numpy())
+    kind = played["bound_kind"].drop_nulls().first()
+    judged = played if kind == "always" else whole
+    evidence = [
+        _evidence(judged, goal, str(kind), played["risk"].drop_nulls().first()) for goal in ("", "mixture_")
+    ]
+    return row | {
+        "repeats": len(matches),
+        "seeds": matches["seed"].n_unique(),
+        "played_once": matches["played_once"].all(),
+        "failed": len(matches) - len(played),
+        "regret": whole["regret"].mean(),
+        "low": low,
+        "high": high,
+        "loss": whole["loss"].mean(),
+        "bound": None if whole["bound"].has_nulls() else whole["bound"].mean(),
+        "bound_kind": kind,
+        "mixture_regret": whole["mixture_regret"].mean(),
+        "mixture_bound": whole["mixture_bound"].mean(),
+        "broken": any(evidence),
+        "evidence": "; ".join(filter(None, evidence)) or None,
+    }
+
+
+def _where(matches: "pl.DataFrame", kept: "pl.Series") -> "pl.DataFrame":
+    return matches if kept.all() else matches.filter(kept)  # a filter costs more than the rest of a summary
+
+
+def _evidence(matches: "pl.DataFrame", goal: str, kind: str, risk: Any) -> str | None:
+    """How the bound on one goal failed, or None if it held."""
+    if not matches[f"{goal}bound"].count():
+        return None
+    bounded = _where(matches, matches[f"{goal}bound"].is_not_null())
+    if kind != "always" and len(bounded) < len(matches):  # as above: a part of the repeats is no fair sample
+        return None
+    columns = f"{goal}regret", f"{goal}bound", "loss", "horizon"
+    regret, bound, loss, horizon = (bounded[name].to_numpy() for name in columns)
+    excess: Any = regret - bound - rounding(horizon, loss, regret)  # type: ignore[arg-type]
+    if not broken_over_repeats(kind, excess, risk):
+        return None
+    what, worst = "regret to its mixture" if goal else "regret", int(excess.argmax())
+    if kind == "always":
+        seed = f" of seed {bounded['seed'][worst]}" * (matches["seed"].n_unique() > 1)
+        repeat = f"{bounded['repeat'][worst]}{seed}"
+        return f"{what} {regret[worst]:.9g} is above the bound {bound[worst]:.9g} in repeat {repeat}"
+    if kind == "expected":
+        return f"mean {what} {regret.mean():.6g} is above the bound {bound.mean():.6g}, beyond chance"
+    return f"{what} is above the bound in {(excess > 0).sum()} of {len(excess)} repeats, beyond chance"
+
+
+def compare(frame: "pl.DataFrame", a: Any, b: Any) -> "pl.DataFrame":
+    import polars as pl
+
+    labels = frame["learner"].unique(maintain_order=True).to_list()
+    a, b = (label_among(learner, labels) for learner in (a, b))
+    for label in (a, b):
+        if label not in labels:
+            raise BadInput(f"these results have no learner {label!r}; they have {labels}")
+    columns = "game", "horizon", "adversary", "seed", "repeat", "regret", "loss", "error", "played_once"
+    first, second = (frame.select("learner", *columns).filter(learner=label) for label in (a, b))
+    both = first.join(
+        second, columns[:5], how="full", coalesce=True, suffix="_b", maintain_order="left_right"
+    )
+    rows = [_difference(matches, a, b) for matches in both.partition_by("game", "adversary")]
+    schema = {"game": str, "adversary": str, "repeats": int}
+    schema |= dict.fromkeys(("difference", "low", "high"), float) | {"better": str, "reason": str}
+    return pl.DataFrame(rows, schema)
+
+
+def _difference(matches: "pl.DataFrame", a: str, b: str) -> dict[str, Any]:
+    shared = matches.drop_nulls(["learner", "learner_b"])
+    row = {"game": matches["game"][0], "adversary": matches["adversary"][0], "repeats": len(shared)}
+    if matches["error"].count() or matches["error_b"].count():
+        return row | {"reason": "a match failed"}
+    if shared.is_empty():
+        return row | {"reason": "they share no seed and repeat"}
+    gaps = (shared["regret"] - shared["regret_b"]).to_numpy()
+    low, high = interval(gaps)
+    if low is None and shared["played_once"][0] and shared["played_once_b"][0]:
+        low = high = gaps[0]
+    row |= {"difference": gaps.mean(), "low": low, "high": high}
+    if low is None or high is None:
+        return row | {"reason": "one repeat gives no interval"}
+    dust = 2 * rounding(shared["horizon"][0], shared["loss"].to_numpy().mean(), shared["regret"][0])
+    return row | {"better": a if high < -dust else b if low > dust else None}

@@ -1,0 +1,88 @@
+"""The worst sequence of extreme points for a deterministic learner, by playing every one."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from olgame import native
+from olgame.arrays import Matrix
+from olgame.attacks.rehearsal import Rehearsal
+from olgame.attacks.sequences import Columns
+from olgame.core import NATURE, Game, Learner
+from olgame.core.spaces import IN_BALL, extreme
+from olgame.native import exported
+from olgame.progress import Progress
+
+_ROUNDS = {True: 1.2e7, False: 1.4e5}  # at a budget of 1: in compiled code, and in Python
+
+
+class Exhaustive(Rehearsal):
+    """A sequence is a number, whose digits choose an extreme point for each move of each round."""
+
+    solved_rounds = 0  # the last ones, for which a subclass's `score` knows the worst moves
+    tried_moves: ClassVar[int | None] = (
+        None  # how many of nature's first moves are tried, if not all. The others stay 0.
+    )
+
+    rounds: int
+    moves: int
+    best: float
+    sequence: int
+
+    def __init__(self, game: Game, learner: Learner) -> None:
+        super().__init__(game, learner, 0)
+        self.rounds, self.best = game.horizon - self.solved_rounds, -np.inf
+        self.moves = self.tried_moves or len(self.forms)
+
+    @classmethod
+    def count(cls, game: Game) -> float:
+        """How many sequences there are to play. It is infinite beyond 2^62, or if a move would be missed."""
+        spaces, rounds = [*Columns(game).spaces.values()][: cls.tried_moves], game.horizon - cls.solved_rounds
+        each = math.prod(space.count_extremes() for space in spaces)
+        is_finite = all(one.reach == one.bounds and (one.form != IN_BALL or one.size == 1) for one in spaces)
+        is_finite &= not any(turn.optional for turn in game.protocol.of(NATURE))
+        return each**rounds if is_finite and rounds * math.log2(each) < 62 else math.inf
+
+    @classmethod
+    def fits(cls, game: Game, compiled: bool, budget: float) -> bool:
+        return game.horizon * cls.count(game) <= _ROUNDS[compiled] * budget
+
+    def worst_sequence(self) -> tuple[float, Matrix] | None:
+        """The largest regret and its moves, or None if the learner or the game draws on some sequence."""
+        count, size = int(self.count(self.table.game)), 2**6 if self.table.runs_python else 2**14
+        with self.at_work(), Progress("Trying every sequence", count) as progress:
+            for start in range(0, count, size):
+                is_sure = self.scan(start, min(start + size, count))
+                if not is_sure or self.board.learner.ever_drew() or self.board.rules.ever_drew():
+                    return None
+                progress.advance(min(size, count - start))
+            self.write(self.sequence)
+            return self.best, self.completed()
+
+    def completed(self) -> Matrix:
+        """The script, with the moves of the solved rounds."""
+        return self.script.copy()
+
+    # All that follows is compiled.
+
+    @exported()
+    def write(self, sequence: int) -> None:
+        for t in range(self.rounds):
+            for i in range(self.moves):
+                sequence = extreme(self.move(t, i), self.forms[i], self.lows[i], self.highs[i], sequence)
+
+    @exported(nogil=True)
+    def scan(self, start: int, stop: int) -> bool:
+        """Play these sequences and keep the worst. False as soon as anyone draws."""
+        for sequence in range(start, stop):
+            self.write(sequence)
+            regret = self.score()
+            if native.has_drawn(self.board.learner.rng) or native.has_drawn(self.board.rules.rng):
+                return False
+            if regret > self.best:
+                self.best, self.sequence = regret, sequence
+        return True
+
+    def score(self) -> float:
+        return self.regret()

@@ -1,0 +1,200 @@
+"""Anneals a sequence by random edits, in compiled code."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from olgame import native
+from olgame.arrays import Matrix
+from olgame.attacks.rehearsal import Rehearsal
+from olgame.attacks.sequences import Moves
+from olgame.core import Game, Learner
+from olgame.core.spaces import BOUNDED, SIGNED, WHOLE, forgive, nearest
+from olgame.native import Stream, exported
+from olgame.numerics import assign
+
+
+class Annealer(Rehearsal):
+    """Edits `script`, which either becomes the `current` sequence or goes back to it.
+
+    The columns of nature's widest move are called its actions.
+    """
+
+    current: Matrix
+    current_regret: float
+    best: Matrix
+    best_regret: float
+    rng: Stream
+    widest: int
+    distinct: int  # the actions that are edited; in a cycle, the others copy them
+    period: int  # of the sequence, or 0 if it need not repeat
+    fractional: bool
+    heat: float
+    cooling: float
+
+    def __init__(
+        self,
+        game: Game,
+        learner: Learner,
+        seed: int,
+        repeats: int,
+        rounds: int | None = None,
+        distinct: int | None = None,
+    ) -> None:
+        super().__init__(game, learner, seed, repeats, rounds)
+        sizes = np.diff(self.starts)
+        self.widest, self.distinct = int(sizes.argmax()), distinct or int(sizes.max())
+        self.current, self.best = np.zeros((2, *self.script.shape))
+        self.rng = native.new_generator()
+
+    def keep_within(self, tactics: Any, declared: Moves) -> None:
+        """For a subclass whose `repair` keeps to limits of the attack's."""
+
+    # All that follows is compiled.
+
+    @exported(nogil=True)
+    def begin(self, seed: int, run: int) -> None:
+        """Start from `current`."""
+        native.reseed(self.rng, seed, run, 3)  # a stream that no player has
+        self.restore(0, len(self.current))
+        self.current_regret = self.best_regret = self.regret()
+        self.store(self.best, 0, len(self.best))
+
+    @exported(nogil=True)
+    def anneal(self, steps: int) -> None:
+        horizon = len(self.current)
+        for _ in range(steps):
+            low, high = self.edit()
+            while self.rng.random() < 0.3:  # some gains need two edits at once
+                first, last = self.edit()
+                low, high = min(low, first), max(high, last)
+            self.repair(low, high)
+            if self.period > 0:
+                self.make_cycle(low)
+                low, high = 0, horizon
+            regret = self.regret()
+            if regret >= self.current_regret + self.heat * math.log(1 - self.rng.random()):
+                self.current_regret = regret
+                self.store(self.current, low, high)
+                if regret > self.best_regret + 1e-12 * horizon:
+                    self.best_regret = regret
+                    self.store(self.best, 0, horizon)
+            else:
+                self.restore(low, high)
+            self.heat *= self.cooling
+
+    def edit(self) -> tuple[int, int]:
+        """Change the script, and return the range of rounds that may differ."""
+        horizon, kind = len(self.current), self.below(12)
+        low = 0 if self.below(10) == 0 else self.below(horizon)
+        high = horizon if self.below(4) == 0 else low + self.size(horizon - low)
+        if kind < 2:
+            high = low + 1
+            self.change(low, high, 1)
+        elif kind < 4:
+            self.change(low, high, 1 if kind == 2 else self.size(horizon))
+        elif kind < 6:  # a shift, which inserts rounds at one end and deletes them at the other
+            by = self.size(high - low) * (1 if kind == 4 else -1)
+            wraps = self.below(2) == 0
+            for t in range(low, high):
+                self.fetch(t, low + (t - low + by) % (high - low) if wraps else t + by)
+        elif kind == 6:  # repeat the rounds that come first
+            period = self.size(high - low)
+            for t in range(low, high):
+                self.fetch(t, low + (t - low) % period)
+        elif kind == 7:  # copy from elsewhere
+            source = self.below(horizon)
+            for t in range(low, high):
+                self.fetch(t, source + t - low)
+        elif kind == 8:  # swap two rounds
+            self.fetch(low, high - 1)
+            self.fetch(high - 1, low)
+        else:
+            high = self.edit_actions(kind, low, high)
+        return low, high
+
+    def edit_actions(self, kind: int, low: int, high: int) -> int:
+        """Make an edit of kind 9, 10 or 11, and return where it ends."""
+        if kind == 9:
+            self.swap_actions(low, high)
+        else:
+            self.take_turns(low, high)
+        return high
+
+    def change(self, low: int, high: int, period: int) -> None:
+        """Give one entry a new value, in every `period`th round."""
+        place, i, others = self.widest, self.below(self.distinct), len(self.forms) - 1
+        if others and self.below(4) < min(others, 3):
+            place = (place + 1 + self.any_of(others)) % (others + 1)
+            i = self.any_of(len(self.move(low, place)))
+        old, floor, top = self.move(low, place)[i], self.lows[place], self.highs[place]
+        new = top if old < (floor + top) / 2 else floor
+        if self.forms[place] == WHOLE and top > 1:
+            new = float(self.below(int(top) + 1))
+        elif (
+            self.fractional
+            and self.forms[place] != WHOLE
+            and self.forms[place] != SIGNED
+            and self.below(3) > 0
+        ):
+            step = (2 * self.rng.random() - 1) / self.size(256) * (top - floor)
+            new = min(max(old + step if floor <= old + step <= top else old - step, floor), top)
+        for t in range(low, high, period):
+            self.move(t, place)[i] = new
+
+    def swap_actions(self, low: int, high: int) -> None:
+        i, j = self.below(self.distinct), self.below(self.distinct)
+        for t in range(low, high):
+            row = self.move(t, self.widest)
+            row[i], row[j] = row[j], row[i]
+
+    def take_turns(self, low: int, high: int) -> None:
+        """A few actions take turns to be the only high one, or the only low one. One may be left alone."""
+        n, floor, top = self.distinct, self.lows[self.widest], self.highs[self.widest]
+        first, count, stay = self.below(n), 1 + self.below(n), self.size(high - low)
+        is_high, favourite = self.below(2) == 1, self.below(n) if self.below(3) == 0 else -1
+        for t in range(low, high):
+            row, chosen = self.move(t, self.widest), (first + (t - low) // stay % count) % n
+            for i in range(n):
+                if i != favourite:
+                    row[i] = top if (i == chosen) == is_high else floor
+
+    def make_cycle(self, low: int) -> None:
+        """Fill the script with copies of the distinct actions, in one period from round `low` or before."""
+        low = min(low, len(self.script) - self.period)
+        for t in range(len(self.script)):
+            assign(self.script[t], self.script[low + (t - low) % self.period])
+            row = self.move(t, self.widest)
+            for i in range(len(row)):
+                row[i] = row[i % self.distinct]
+
+    def repair(self, low: int, high: int) -> None:
+        """Move what an edit took out of its space back in."""
+        for place in range(len(self.forms)):
+            form, floor, top = self.forms[place], self.lows[place], self.highs[place]
+            for t in range(low, high if form != BOUNDED else low):
+                if not forgive(self.move(t, place), form, floor, top, False):
+                    nearest(self.move(t, place), form, floor, top)
+
+    def any_of(self, count: int) -> int:
+        """`below`, with no draw where there is no choice."""
+        return self.below(count) if count > 1 else 0
+
+    def below(self, count: int) -> int:
+        return int(self.rng.random() * count)
+
+    def size(self, most: int) -> int:
+        """From 1 to `most`, with each scale as likely as any other."""
+        return min(int((most + 1.0) ** self.rng.random()), most)
+
+    def fetch(self, t: int, source: int) -> None:
+        assign(self.script[t], self.current[min(max(source, 0), len(self.current) - 1)])
+
+    def restore(self, low: int, high: int) -> None:
+        for t in range(low, high):
+            self.fetch(t, t)
+
+    def store(self, table: Matrix, low: int, high: int) -> None:
+        for t in range(low, high):
+            assign(table[t], self.script[t])

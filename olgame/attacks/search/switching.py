@@ -1,0 +1,52 @@
+"""Searches plans that play one way until round `switch`, and another way after it."""
+
+import dataclasses
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from olgame.attacks.search.trials import Finding, Target, Trials
+
+_GRID = 16  # intervals in the first scan for the switch
+_FINALISTS = 6  # plans whose switch is searched for in full
+_POLICY_ROUNDS = 1500  # finalists times rounds, for a policy
+
+
+def probes(horizon: int) -> list[int]:
+    """Switches by which to rank plans, the most telling first."""
+    return [max(horizon - 2 * math.isqrt(horizon), 0), horizon // 2, horizon, 0]
+
+
+def best_switches(
+    target: Target, planner: Any, plans: list[dict[str, Any]], ranked_at: Sequence[int], budget: float
+) -> Iterator[Finding]:
+    """The best few `plans`, each at its best switch. A plan sets the compiled planner's parameters."""
+    afforded = _POLICY_ROUNDS // target.rounds_a_trial if target.is_policy else _FINALISTS
+    finalists, horizon = math.ceil(min(_FINALISTS, max(1, afforded)) * budget), target.game.horizon
+    each = min(horizon + 1, 2 * _GRID + 3 * (horizon // _GRID).bit_length())
+    target.expect(len(ranked_at) * len(plans) * (len(plans) > finalists) + each * min(len(plans), finalists))
+    with Trials(target, planner) as trials:
+        if len(plans) > finalists:
+            distinct: dict[tuple[float, ...], dict[str, Any]] = {}
+            for plan in plans:  # those that score alike everywhere are one sequence to this learner
+                distinct.setdefault(tuple(trials.regrets(plan, set(ranked_at)).values()), plan)
+            plans = [distinct[scores] for scores in sorted(distinct, key=max, reverse=True)]
+        for plan in plans[:finalists]:
+            regret, switch = _best_switch(trials, plan)
+            yield Finding(regret, dataclasses.replace(planner, **plan | {"switch": switch}))
+
+
+def _best_switch(trials: Trials, plan: dict[str, Any]) -> tuple[float, int]:
+    """Scan a grid, then close in on its best point. Each point is tried with the one before, for parity."""
+    horizon = trials.game.horizon
+    found: dict[int, float] = {}
+    step = -(-horizon // _GRID)
+    points = [*range(0, horizon, step), horizon]
+    while True:
+        fresh = {s for point in points for s in (point - 1, point) if 0 <= s <= horizon} - found.keys()
+        found |= trials.regrets(plan, fresh)
+        best = max(found, key=found.__getitem__)
+        if step == 1:
+            return found[best], best
+        step = (step + 1) // 2
+        points = [best - step, best + step] if step > 1 else [best - 1, best + 2]

@@ -1,0 +1,134 @@
+"""What an attack knows about a game. The defaults work from its spaces alone."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from olgame.arrays import Matrix
+from olgame.attacks.exact.exhaustive import Exhaustive
+from olgame.attacks.search.annealing import Annealer
+from olgame.attacks.search.trials import Finding, Target, Trials
+from olgame.attacks.search.waves import square_waves
+from olgame.attacks.sequences import Columns, Moves, replay_of
+from olgame.catalogue import built_in
+from olgame.core import NATURE, Adversary, Game, Learner
+from olgame.core.spaces import SIGNED, WHOLE
+from olgame.engine import Match, play
+from olgame.engine.verdicts import rounding
+from olgame.errors import BadInput
+
+
+class Value(NamedTuple):
+    """The game's value if `exact`, and otherwise a proven lower bound on it."""
+
+    value: float
+    exact: bool
+
+
+class Tactics:
+    """A game that knows better sets its `Tactics` to a subclass. Each method is optional."""
+
+    Annealer: ClassVar[type[Annealer]] = Annealer
+    Exhaustive: ClassVar[type[Exhaustive]] = Exhaustive
+    usual_margin: ClassVar[float | None] = None
+    """None unless nature's moves must keep a margin."""
+    opening_method: ClassVar[str] = "random moves"
+    """The name of `opening`, for a result."""
+    tries_cycles: ClassVar[bool] = False
+
+    def __init__(self, game: Any, margin: float | None = None) -> None:
+        if margin is not None and self.usual_margin is None:
+            raise BadInput(f"{game!r} has no margin to keep; leave it out")
+        self.game, self.margin = game, self.usual_margin if margin is None else margin
+
+    def blind(self) -> Adversary:
+        """The adversary for a learner that cannot be replayed, as in an environment."""
+        return built_in(NATURE)["Random"]()  # type: ignore[return-value]
+
+    def opening(self) -> Adversary:
+        """The first to be tried, which shows whether the learner draws."""
+        return self.blind()
+
+    def candidates(self, target: Target, budget: float) -> Iterator[Finding]:
+        """Promising adversaries, each with the regret that it got from the `target`."""
+        return square_waves(target, budget)
+
+    def rival(self, adversary: Adversary) -> Adversary | None:
+        """A built-in adversary as it may take part in the search, or None if it may not."""
+        return adversary
+
+    def allows(self, moves: Moves) -> bool:
+        """Whether legal moves are also within the limits of the attack."""
+        return True
+
+    def stock_sequences(self, rng: np.random.Generator) -> Iterator[Matrix]:
+        """Tables of moves on which a false bound is likely to fail."""
+        return iter(())
+
+    def solve(self, learner: Learner, budget: float) -> Finding | None:
+        """The proven worst sequence of extreme points, or None if the game is too large or anyone draws."""
+        if not self.Exhaustive.fits(self.game, True, budget):
+            return None
+        search = self.Exhaustive(self.game, learner)
+        fits = search.fits(self.game, not search.table.runs_python, budget)
+        if not (fits and self.is_repeatable(learner) and (found := search.worst_sequence())):
+            return None
+        regret, adversary = found[0], replay_of(self.game, found[1])
+        if abs(play(self.game, learner, adversary).regret - regret) > rounding(self.game.horizon, regret, 0):
+            return None
+        return Finding(regret, adversary, "exhaustive search")
+
+    def probes(self) -> Iterator[Matrix]:
+        """Tables of moves on which to test a premise."""
+        rng, spaces = np.random.default_rng(0), Columns(self.game).spaces.values()
+        for _ in range(3):
+            yield np.array(
+                [np.hstack([space.sample(rng) for space in spaces]) for _ in range(self.game.horizon)]
+            )
+
+    def is_repeatable(self, learner: Learner) -> bool:
+        """Whether two repeats agree, as they must for a learner that draws nothing."""
+        for table in self.probes():
+            with Trials(Target(self.game, learner), replay_of(self.game, table), 0) as trials:
+                if not trials.agree(0, 1):
+                    learner.require(
+                        getattr(learner, "deterministic", False) is not True
+                        or trials.table.board.rules.drew(),
+                        "it is declared deterministic, but played one sequence in two ways; "
+                        "Stable-Baselines3's predict, for one, samples unless it is given deterministic=True",
+                    )
+                    return False
+        return True
+
+    @property
+    def extremes(self) -> str:
+        """What `solve` tries, as an attack's `moves` names it."""
+        is_finite = all(space.form in (WHOLE, SIGNED) for space in Columns(self.game).spaces.values())
+        return "all" if is_finite else "extreme"
+
+    @property
+    def most_regret(self) -> float:
+        """What no match can exceed."""
+        return math.inf
+
+    def attainable(self, bound: float, match: Match) -> float:
+        """The most regret that a learner's bound allows."""
+        return min(bound, self.most_regret)
+
+    def figures_in_common(self) -> dict[str, Any]:
+        """The figures of a `Summary` that all the sequences of an attack share."""
+        return {"n": self.game.width, "horizon": self.game.horizon}
+
+    def is_fixed_sequence(self, summary: Any) -> bool:
+        """Whether a learner's guarantee for every sequence speaks of the match."""
+        return bool(summary.oblivious) or self.game.protocol.sees_every_move("learner")
+
+    def value(self) -> Value | None:
+        """The regret that nature can force on every learner, or None where nothing is proven."""
+        return None
+
+
+def tactics_of(game: Game, margin: float | None = None) -> Tactics:
+    return (game.Tactics or Tactics)(game, margin)

@@ -1,0 +1,252 @@
+"""A match in progress. Every interface plays by calling a board, so the order of play exists once."""
+
+from collections.abc import Callable, Collection
+from typing import Annotated, Any
+
+import numpy as np
+
+from olgame import interrupts, native
+from olgame.arrays import Indices, Vector
+from olgame.core.limits import MAX_RECORDED_BYTES
+from olgame.core.schedule import BEST, PAID, Schedule
+from olgame.core.seat import Seat, Step
+from olgame.core.slots import Foul, Slot, Track
+from olgame.core.spaces import WHOLE
+from olgame.core.turns import GAME, LEARNER, NATURE
+from olgame.errors import BadInput, IllegalMove
+from olgame.native import Record, exported, kinds, record_at
+
+CURVE_POINTS = 1000
+
+
+class Board(Record):
+    """Takes the steps of three seats in order: the learner's, nature's and the game's own."""
+
+    learner: Seat
+    nature: Seat
+    rules: Seat
+    opening: list[Step]
+    steps: list[Step]
+    comparator: Step
+    paid: Slot
+
+    horizon: int
+    t: int
+    turn: int  # the place in `steps` of the next one
+    loss: float
+
+    pulse: interrupts.Pulse
+    beats: int  # that it has seen
+    on_beat: Annotated[Callable[[int], None], kinds.Object()]  # is told the rounds finished
+
+    marks: Indices  # the rounds after which the curve takes a point, and then -1
+    curve: Vector
+    marked: int
+    tracks: list[Track]
+
+    def __init__(self, schedule: Schedule, seats: dict[str, Seat], horizon: int) -> None:
+        """The seats are those of `schedule`, with their occupants in place."""
+        self.learner, self.nature, self.rules = seats[LEARNER], seats[NATURE], seats[GAME]
+        self.protocol, self.horizon = schedule.protocol, horizon
+        self.pulse, self.beats, self.on_beat = interrupts.PULSE, interrupts.PULSE.beats, interrupts.answer
+        self.marks = _NO_MARKS
+        vars(self)["tracks"] = []
+        self.values = self.rules.moves | self.learner.moves | self.nature.moves
+        """Each move, and each part of the game's state that is shown, by name."""
+        self.paid, readings = (
+            self.values[PAID],
+            [seats[side].readings[name] for side, name in schedule.readings],
+        )
+        for seat in seats.values():
+            is_trusted = bool(seat.occupant and seat.occupant.is_trusted)
+            for step in seat.steps:
+                step.connect([self.values[name] for name in step.turn.sees], is_trusted)
+                step.waits = (
+                    not seat.occupant
+                    and seat is not self.rules
+                    and bool(step.moves)
+                    and not step.turn.optional
+                )
+                if step.turn.when:
+                    step.condition = self.values[step.turn.when]
+                if readings and seat is self.rules:
+                    step.readings = readings
+        steps = {(side, step.turn.method): step for side, seat in seats.items() for step in seat.steps}
+        self.opening = [steps[turn.side, turn.method] for turn in schedule.opening]
+        self.steps = [steps[turn.side, turn.method] for turn in schedule.round]
+        self.comparator = steps[GAME, "best_loss"]
+        self.values[PAID].values[0] = self.values[BEST].values[0] = np.nan  # until a game says
+
+    def keep_curve(self, points: int = CURVE_POINTS) -> None:
+        rounds = curve_rounds(self.horizon, points)
+        self.marks, self.curve = np.append(rounds, -1), np.zeros(len(rounds))
+
+    def keep_moves(self) -> None:
+        """Record each round's values from now on."""
+        if not self.tracks:
+            slots = [self.values[name] for name in self.protocol.recorded]
+            for slot in slots:
+                slot.is_read = True
+            self.tracks = new_tracks(slots, self.horizon, f"recording every move of {self.protocol.title}")
+
+    def moves(self) -> dict[str, Any]:
+        """The recorded values by name, but for optional moves that were never made. Row t is round t + 1."""
+        kept = ((track.slot, track.kept(self.t)) for track in self.tracks)
+        return {
+            slot.name: rows for slot, rows in kept if slot and not (slot.is_absent and np.isnan(rows).all())
+        }
+
+    def opening_moves(self) -> dict[str, Any]:
+        """The moves that were made once, before the first round."""
+        slots = (slot for step in self.opening if step.turn.side != GAME for slot in step.moves)
+        return {slot.name: slot.read() for slot in slots if not slot.is_absent}
+
+    def seats(self) -> list[Seat]:
+        return [*self.learner.family(), *self.nature.family(), *self.rules.family()]
+
+    def anyone_drew(self) -> bool:
+        return self.learner_drew() or self.nature.drew()
+
+    def learner_drew(self) -> bool:
+        """Whether the learner drew a random number, or the game drew one for it."""
+        return self.rules.drew() or self.learner.drew()
+
+    def blame(self, error: BaseException) -> BaseException:
+        """The error to raise for one that came out of this board, naming whoever is behind it."""
+        if self.rules.is_busy and isinstance(error, IllegalMove) and error.args[0] in (LEARNER, NATURE):
+            self.rules.is_busy = False
+            side, fault = error.args
+            seat = self.learner if side == LEARNER else self.nature
+            return IllegalMove(f"{seat.name} {fault.replace('{round}', f'round {self.t + 1}')}")
+        return blame(error, self.seats(), self.t + 1)
+
+    # All that follows is compiled.
+
+    @exported(nogil=True)
+    def start(self, seed: int, repeat: int) -> None:
+        self.clear(seed, repeat)
+        self.open()
+
+    @exported()
+    def clear(self, seed: int, repeat: int) -> None:
+        """The first half of `start`. After it, whoever plays an empty seat can make its opening moves."""
+        self.learner.reseed(seed, repeat, 0)
+        self.nature.reseed(seed, repeat, 1)
+        self.rules.reseed(seed, repeat, 2)
+        self.t = self.turn = self.marked = 0
+        self.loss = 0.0
+
+    @exported(nogil=True)
+    def open(self) -> None:
+        for seat in (self.rules, self.learner, self.nature):
+            seat.start(self.horizon)
+        self.take_opening()
+
+    @exported(nogil=True)
+    def take_opening(self) -> None:
+        for address in self.opening:
+            step = record_at(Step, address)
+            if step.is_due():
+                step.show()
+                record_at(Seat, step.seat).perform(step)
+
+    @exported(nogil=True)
+    def play(self, stop: int, has_moved: bool) -> None:
+        """Play until round `stop` is over, or an empty seat must move. With `has_moved`, that one has.
+
+        An illegal move from an empty seat changes nothing.
+        """
+        steps = self.steps
+        while self.t < stop:
+            for turn in range(self.turn, len(steps)):
+                self.turn, step = turn, record_at(Step, steps[turn])
+                seat = record_at(Seat, step.seat)
+                if step.is_direct:
+                    seat.call(step, step.operation)
+                elif step.is_due():
+                    step.show()
+                    step.shown_in = self.t + 1
+                    if step.waits:
+                        if not has_moved:
+                            return
+                        has_moved = False
+                    seat.perform(step)
+                else:
+                    step.skip()
+            self.end_round()
+            self.feel_pulse()
+
+    def feel_pulse(self) -> None:
+        if self.beats != self.pulse.beats:
+            self.beats = self.pulse.beats
+            native.call_python(self.on_beat, self.t)
+
+    @exported()
+    def end_round(self) -> None:
+        self.loss += self.paid.values[0]
+        for address in self.tracks:
+            record_at(Track, address).keep(self.t)
+        self.learner.end_round()
+        self.nature.end_round()
+        self.rules.player.t += 1
+        self.t += 1
+        self.turn = 0
+        if self.t == self.marks[self.marked]:
+            self.curve[self.marked] = self.loss - self.best_loss()
+            self.marked += 1
+
+    @exported()
+    def best_loss(self) -> float:
+        step = self.comparator
+        record_at(Seat, step.seat).call(step, step.operation)
+        return step.move(0).values[0]
+
+
+_NO_MARKS = np.array([-1])
+
+
+def curve_rounds(horizon: int, points: int = CURVE_POINTS) -> Indices:
+    """The rounds after which a regret curve takes a point."""
+    count = min(points, horizon)
+    return np.arange(1, count + 1) * horizon // max(count, 1)
+
+
+def new_tracks(slots: list[Slot], rounds: int, doing: str, unsure: Collection[str] = ()) -> list[Track]:
+    size = 8 * rounds * sum(len(slot.values) for slot in slots)
+    if size > MAX_RECORDED_BYTES:
+        raise BadInput(
+            f"{doing} needs {size / 2**30:,.1f} GiB, and the limit is {MAX_RECORDED_BYTES // 2**30} GiB; "
+            "play a smaller game, or play without recording"
+        )
+    tracks = [Track(slot=slot, rows=np.zeros((rounds, len(slot.values)))) for slot in slots]
+    for slot, track in zip(slots, tracks, strict=True):
+        if slot.form == WHOLE and not slot.is_optional and slot.name not in unsure:
+            track.integers = np.zeros(rounds, np.int64)
+    return tracks
+
+
+def blame(error: BaseException, seats: list[Seat], round_: int) -> BaseException:
+    """Turn a foul into an `IllegalMove`; add to any other error a note of who raised it."""
+    busy = [seat for seat in seats if seat.is_busy]
+    for seat in seats:
+        seat.is_busy = False
+    for seat in seats if isinstance(error, Foul) else ():
+        for slot in (*seat.slots(), *seat.readings.values()):
+            if slot.is_refused:
+                slot.is_refused, is_move = False, seat.moves.get(slot.name) is slot
+                if slot.name in (PAID, BEST):
+                    method, value = "settle" if slot.name == PAID else "best_loss", slot.refused or "NaN"
+                    return IllegalMove(f"{seat.name}: {method}() must return a number, not {value}")
+                verb = "was given" if not is_move else "gave" if seat.steps[0].turn.side == GAME else "played"
+                return IllegalMove(
+                    f"{seat.name} {slot.accusation(verb, f'in round {round_}', _is_users(seat))}"
+                )
+    if isinstance(error, Exception) and busy:
+        advice = "; remove @compiled to see the line" if _is_users(busy[0]) else ""
+        error.add_note(f"raised by {busy[0].name} in round {round_}{advice}")
+    return error
+
+
+def _is_users(seat: Seat) -> bool:
+    """Whether a user's compiled class sits there."""
+    return bool(seat.occupant and seat.occupant.surroundings)

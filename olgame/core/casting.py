@@ -1,0 +1,144 @@
+"""Which players can play which games, and who takes the seat for them."""
+
+import copy
+import inspect
+from typing import Any
+
+from olgame.core import functions
+from olgame.core.parameters import cached
+from olgame.core.roles import SIDE_CLASSES, Player, Universal, defines, role_of
+from olgame.core.rules import Rules
+from olgame.core.signatures import check_hooks, check_method, names_used
+from olgame.core.turns import LEARNER, Turn
+from olgame.errors import BadInput
+from olgame.native import is_own
+
+
+def cast_for(game: Any, player: Any, side: str) -> Player:
+    """The player that takes `player`'s place on one side of this game, or an error that says why none can."""
+    player = as_role(checked_game(game), player, side)
+    if not can_play(game, player, side):
+        role = player._role()
+        homes = " and ".join(cls.__name__ for cls in player.games or ([role._home] if role else []))
+        advice = (
+            f"it plays {homes}" if homes else f"it needs a role: subclass {own_role(game, side).__name__}"
+        )
+        raise BadInput(f"{player.label} cannot play {game!r}; {advice}")
+    check_hooks(type(player), ("for_game", "for_seat"))
+    actor = player.for_seat(as_seen_by(player, game), side)
+    if actor is not player:
+        check_hooks(type(player))
+        return cast_for(game, actor, side)
+    if not isinstance(player, Universal):
+        role = player._role() or own_role(game, side)
+        if type(player)._call is Player._call:
+            _check_methods(
+                type(player),
+                role,
+                game.protocol.of(side) if role is own_role(game, side) else _turns(role, side),
+            )
+    check_hooks(type(player))
+    return player
+
+
+def checked_game(game: Any) -> Any:
+    if isinstance(game, type) and issubclass(game, Rules):
+        raise BadInput(
+            f"the game must be a game, not a class; pass an instance, as in {game.__name__}(horizon=100)"
+        )
+    if not isinstance(game, Rules):
+        raise BadInput(f"the game must be a game, such as HedgeGame(n=2, horizon=100), not {game!r}")
+    return game
+
+
+def as_role(game: Rules, player: Any, side: str) -> Player:
+    """The player itself, or the one that a function or a held player stands for."""
+    if isinstance(player, type) and issubclass(player, Player):
+        raise BadInput(f"{player.__name__} is a class; pass an instance, as in {player.__name__}()")
+    player = getattr(player, "_given", player)
+    if callable(player) and not isinstance(player, Player | type):
+        player = functions.as_player(player, game, own_role(game, side), side)
+    if not isinstance(player, SIDE_CLASSES[side]):
+        raise BadInput(f"{player!r} is not {'a learner' if side == LEARNER else 'an adversary'}")
+    return player
+
+
+def own_role(game: Any, side: str) -> type[Player]:
+    return getattr(game, SIDE_CLASSES[side].__name__)
+
+
+def is_at_home(game: Any, player: Any) -> bool:
+    """Whether a player or a class is written for this game, so that its theorems are about it."""
+    role = player._role() if isinstance(player, Player) else role_of(player)
+    return role in (game.Learner, game.Adversary, *game.other_roles)
+
+
+def is_meant_for(game: Any, player: Any) -> bool:
+    """Whether a player or a class is written for this game or class of games, or says that it plays it."""
+    return is_at_home(game, player) or issubclass(
+        game if isinstance(game, type) else type(game), player.games
+    )
+
+
+def can_play(game: Rules, player: Player, side: str) -> bool:
+    """A player also plays a user's game in which its own turns are those of its role."""
+    if is_meant_for(game, player):
+        return True
+    role: Any = player._role()
+    if role is None or is_own(type(game)):
+        return False
+    if is_own(role):
+        home = home_of(role, game)
+        if home is None or not game.protocol.looks_like(home.protocol, side):
+            return False
+        theirs, ours = (
+            {name for turn in one.protocol.of(side) for name in turn.reads} for one in (home, game)
+        )
+        return not names_used(type(player)) & (theirs - ours)
+    is_related = isinstance(game, role._home) or issubclass(role._home, type(game))
+    outlines = [
+        [(t.method, len(t.sees), len(t.plays)) for t in turns]
+        for turns in (_turns(role, side), game.protocol.of(side))
+    ]
+    return is_related and outlines[0] == outlines[1]
+
+
+def as_seen_by(player: Player, game: Rules) -> Rules:
+    """The game, with whatever else the player's role may expect of its own game, such as `n`."""
+    role: Any = player._role()
+    if role is None or is_own(type(game)) or not is_own(role) or (home := home_of(role, game)) is None:
+        return game
+    seen, known = copy.copy(game), vars(home) | vars(type(home))
+    numbers = {
+        name: value for name, value in known.items() if type(value) in (bool, int, float) and name[0] != "_"
+    }
+    vars(seen).update(
+        {name: value for name, value in numbers.items() if not hasattr(type(game), name)} | vars(game)
+    )
+    return seen
+
+
+def home_of(role: Any, game: Rules) -> Rules | None:
+    """The role's own game, at the size of the learner's first move in this one if that is a row."""
+    first = game.protocol.spaces[game.protocol.moves(LEARNER)[0]]
+    return role._home.sized(game.width if first.is_number else first.size, game.horizon)
+
+
+def _turns(role: Any, side: str) -> tuple[Turn, ...]:
+    turns = role._home.turns
+    return tuple(turn for turn in turns if turn.side == side) if isinstance(turns, tuple | list) else ()
+
+
+@cached
+def _check_methods(cls: type[Player], role: type[Player], turns: tuple[Turn, ...]) -> None:
+    for turn in turns:
+        stub = getattr(role, turn.method, None)
+        arguments = list(inspect.signature(stub).parameters)[1:] if inspect.isfunction(stub) else turn.sees
+        needed = f"{cls.__name__} needs a method {turn.method}({', '.join(['self', *arguments])})"
+        if defines(cls, turn.method):
+            check_method(cls, turn.method, arguments, needed)
+            own = list(inspect.signature(getattr(cls, turn.method)).parameters)[1:]
+            if own != list(arguments) and sorted(own) == sorted(arguments) and not inspect.isfunction(stub):
+                raise BadInput(f"{needed}, with the arguments in that order")
+        elif not turn.optional:
+            raise BadInput(needed)

@@ -1,0 +1,80 @@
+"""The class that a game subclasses."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from olgame.core import live
+from olgame.core.roles import Learner, Player
+from olgame.core.rules import Rules
+from olgame.core.summary import Summary
+
+
+class Game(Rules):
+    """A game declares its protocol, and gets roles, matches, tournaments, attacks and environments from that.
+
+    It is written as a player is: annotated parameters, one of them `horizon`, state marked `state()`, and
+    `@compiled` if it is to run as native code. It is an immutable value, and each match runs a private copy.
+
+    turns
+        The `Turn`s of a round, in order.
+    spaces(self)
+        A dictionary with the space of each move, and of each part of the state that a turn sees.
+    reset(self)
+        Optional: sets up the state before each match.
+    settle(self, ...)
+        Takes the round's moves by name, once the last is made, and returns what the learner pays. It may
+        draw from `self.rng`.
+    best_loss(self)
+        Returns the comparator's total loss so far. If it takes recorded moves by name, as in
+        `best_loss(self, returns)`, it runs in Python, and far less often.
+
+    Its players subclass `TheGame.Learner` and `TheGame.Adversary`. The other methods here are optional, for
+    what a game knows better than the defaults. A subclass that changes the rules inherits none of them.
+    """
+
+    LearnerEncoding: ClassVar[Any] = None
+    """A subclass of `olgame.envs.Encoding`: an agent's observations and actions in the learner's seat."""
+    NatureEncoding: ClassVar[Any] = None
+    Tactics: ClassVar[Any] = None
+    """A subclass of `olgame.attacks.Tactics`: attack plans, an exact solver and the minimax value."""
+    Picture: ClassVar[Any] = None
+    """A subclass of `olgame.pictures.Picture`: what plots and rendered frames show."""
+    Dataset: ClassVar[Any] = None
+    """A subclass of `olgame.data.Dataset`: how `replay` plays a table in it."""
+    usual_learner: ClassVar[str] = "Random"
+    """The opponent in an environment, unless one is given."""
+    usual_adversary: ClassVar[str] = "Random"
+
+    _knowledge: ClassVar[tuple[str, ...]] = (
+        *Rules._knowledge,
+        *("in_expectation", "theorems_apply", "why_no_bound", "comparisons", "start"),
+        *(
+            "LearnerEncoding",
+            "NatureEncoding",
+            "Tactics",
+            "Picture",
+            "Dataset",
+            "usual_learner",
+            "usual_adversary",
+        ),
+    )
+
+    def in_expectation(self) -> "Game":
+        """The game in which the learner pays the mean of what this one draws for it, if there is one."""
+        return self
+
+    def theorems_apply(self, learner: Learner) -> bool:
+        """Whether the match so far, as the game's state has it, is one that the learner's theorems cover."""
+        return True
+
+    def why_no_bound(self, learner: Learner, summary: Summary) -> str | None:
+        """Why a learner that states a theorem has no bound in this match."""
+        return learner.why_no_bound(summary)
+
+    def comparisons(self) -> dict[str, Callable[..., Any]]:
+        """Functions of a match, by name, which its matches then have as methods."""
+        return {}
+
+    def start(self, player: Player, seed: int = 0, repeat: int = 0, side: str | None = None) -> Any:
+        """A running copy of the player, for your own loop. `side` picks the seat of one that fits both."""
+        return live.Live(self, player, seed, repeat, side)

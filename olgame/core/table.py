@@ -1,0 +1,185 @@
+"""Two players seated at a board."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from olgame.arrays import Vector
+from olgame.core.board import CURVE_POINTS, Board, curve_rounds
+from olgame.core.casting import as_role, cast_for, is_at_home
+from olgame.core.component import is_users
+from olgame.core.occupant import Occupant
+from olgame.core.rules import CALLER, Rules, schedule_of
+from olgame.core.schedule import BEST, Schedule
+from olgame.core.seat import FIRST_TURN, Seat
+from olgame.core.summary import Summary
+from olgame.core.turns import GAME, LEARNER, NATURE
+
+_DEAR_POINTS = 10  # of the curve, where the comparator is worked out from the recorded moves
+
+
+class Table:
+    """It plays any number of matches, one after another. A player given as None leaves its seat empty.
+
+    A table can be copied or pickled in mid-match.
+    """
+
+    def __init__(self, game: Any, learner: Any, adversary: Any, schedule: Schedule | None = None) -> None:
+        """With a `schedule` of its own, the game's seat stays empty too."""
+        self.game, given = game, {LEARNER: learner, NATURE: adversary}
+        # Both are checked before either is compiled, so that a mistake is reported at once.
+        actors = {s: cast_for(game, p, s) for s, p in given.items() if p is not None and p is not CALLER}
+        self.players = {side: as_role(game, given[side], side) for side in actors}
+        rules: Rules = game.rules_for(*(given | actors).values())
+        names = {LEARNER: "the learner", NATURE: "nature", GAME: game.protocol.title}
+        names |= {side: CALLER for side in given if given[side] is CALLER}
+        names |= {side: player.label for side, player in self.players.items()}
+        actors |= {} if schedule else {GAME: rules}  # type: ignore[dict-item]
+        schedule = schedule or schedule_of(rules)
+        seats = {side: Seat(names[side], turns, schedule.spaces) for side, turns in schedule.turns.items()}
+        for side, actor in actors.items():
+            Occupant(seats[side], actor, game, against=self.players.get(LEARNER) if side == NATURE else None)
+        self.width, self.board = game.width, Board(schedule, seats, game.horizon)
+        for side, seat in seats.items():
+            if side in actors:
+                seat.occupant.settle_in()
+            elif side == GAME:
+                for slot in seat.moves.values():
+                    slot.is_absent = True
+            else:
+                for slot in seat.readings.values():
+                    slot.is_read = True
+                for slot in seat.moves.values():
+                    slot.may_lack = slot.name in rules.may_lack
+        for name in schedule.only_kept:  # which a user's game shows always, so that it is always checked
+            self.board.values[name].is_read = len(actors) < len(seats) or is_users(rules)
+        self.is_dear = GAME in actors and bool(rules.compared_moves)
+        if self.is_dear:
+            self._compare_in_python(schedule)
+        self._list_occupants()
+
+    def _compare_in_python(self, schedule: Schedule) -> None:
+        seat = Seat(self.board.rules.name, schedule.turns[GAME][-1:], schedule.spaces)
+        seat.steps[0].connect([])
+        seat.call_back(functools.partial(_best_loss, self.board, seat))
+        self.board.comparator, self._comparator = seat.steps[0], seat
+        self.board.keep_moves()
+
+    @property
+    def learner(self) -> Any:
+        """The occupant of the learner's seat, or None."""
+        return self.board.learner.occupant
+
+    @property
+    def nature(self) -> Any:
+        """The occupant of nature's seat, which may be a stand-in, or None."""
+        return self.board.nature.occupant
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether all the players who move are native code."""
+        seats = *self.board.learner.family(), *self.board.nature.family()
+        return all(seat.occupant.is_compiled for seat in seats if seat.occupant)
+
+    @property
+    def prepares(self) -> bool:
+        """Whether an adversary's `prepare` runs at the start of the next match."""
+        return any(seat.prepares for seat in self.board.nature.family())
+
+    @property
+    def runs_python(self) -> bool:
+        """Whether any Python is called during a match."""
+        return self.prepares or self.is_dear or any(occupant.runs_python for occupant in self._occupants)
+
+    def keep_curve(self, points: int = CURVE_POINTS) -> None:
+        self.board.keep_curve(min(points, _DEAR_POINTS) if self.is_dear else points)
+
+    def curve_at(self, points: int) -> Vector:
+        """The finished match's curve at `curve_rounds`. Between a dear comparator's few, it is a line."""
+        board = self.board
+        if not self.is_dear:
+            return board.curve.copy()
+        return np.interp(curve_rounds(board.horizon, points), [0, *board.marks[:-1]], [0.0, *board.curve])
+
+    def start(self, seed: int, repeat: int) -> None:
+        """Begin a match. Its draws depend on the seed and the repeat alone."""
+        try:
+            self.board.start(seed, repeat)
+        except Exception as error:
+            raise self.board.blame(error) from error.__cause__
+        if self._occupants_change:
+            self._list_occupants()
+        self.require_same_globals()
+
+    def _list_occupants(self) -> None:
+        self._occupants = [seat.occupant for seat in self.board.seats() if seat.occupant]
+        self._surroundings = [one.surroundings for one in self._occupants if one.surroundings]
+        self._occupants_change = self.prepares
+
+    def play(self, stop: int, has_moved: bool = False) -> None:
+        """Play until round `stop` is over or an empty seat must move. With `has_moved`, that one has."""
+        try:
+            self.board.play(stop, has_moved)
+        except Exception as error:
+            raise self.board.blame(error) from error.__cause__
+        self.require_same_globals()
+
+    @contextlib.contextmanager
+    def blaming(self) -> Iterator[None]:
+        """An error in this block is made to name whoever is behind it."""
+        try:
+            yield
+        except Exception as error:
+            raise self.board.blame(error) from error.__cause__
+
+    def require_same_globals(self) -> None:
+        """Raise if a compiled class has missed a change to a value that its plain self would read."""
+        for surroundings in self._surroundings:
+            surroundings.require_unchanged()
+
+    def summary(self) -> Summary:
+        """The figures of the match so far."""
+        board, rules = self.board, self.board.rules.occupant
+        if rules is None:
+            return Summary(self.game.width, board.t, np.nan, np.nan)
+        try:
+            summary = Summary(self.width, board.t, board.loss, board.best_loss())
+        except Exception as error:
+            raise board.blame(error) from error.__cause__
+        totals = getattr(rules.record or rules.running, "totals", None)
+        if isinstance(totals, np.ndarray) and totals.ndim == 1:
+            summary.totals = totals if rules.is_compiled else totals.copy()
+        nature = board.nature.occupant
+        summary.oblivious = bool(nature and nature.is_oblivious)
+        return rules.running.summary(summary)
+
+    @functools.cached_property
+    def is_at_home(self) -> bool:
+        """Whether the learner is written for this game, and so its theorems are about it."""
+        return is_at_home(self.game, self.learner.component)
+
+    @functools.cached_property
+    def samples(self) -> bool:
+        """Whether the learner pays for a random draw, which makes a sure bound an expected one."""
+        return self.game.in_expectation() is not self.game
+
+    def randomness(self) -> list[Any]:
+        """What keeps the other generators than `rng`, for all at the table who have any."""
+        return [one.randomness for one in self._occupants if one.randomness]
+
+    def close(self) -> None:
+        """End the table's use. Its buffers are then freed with it, and not when cycles are next collected."""
+        for seat in self.board.seats():
+            seat.leave()
+        self._occupants = []
+
+
+def _best_loss(board: Board, seat: Seat, operation: int) -> None:
+    assert operation == FIRST_TURN
+    game, moves = board.rules.occupant.running, board.moves()
+    seat.moves[BEST].put_number(
+        game.best_loss(**{name: moves[name] for name in game.compared_moves}) if board.t else 0.0
+    )

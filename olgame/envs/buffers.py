@@ -1,0 +1,140 @@
+"""The arrays through which an agent's actions and observations pass, and what is wrong with an action."""
+
+import math
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete
+
+from olgame.arrays import Indices, Matrix, Vector
+from olgame.core import LEARNER, Game
+from olgame.core.spaces import MAX_COORDINATE, SIGNED, slackened
+from olgame.envs.encoding import Encoding, box
+from olgame.errors import BadInput, IllegalMove
+from olgame.native import Record, exported
+
+_NONE_SKIPPED = np.zeros(1, np.int64)
+
+
+def encoding_of(game: Game, side: str) -> type[Encoding]:
+    return (game.LearnerEncoding if side == LEARNER else game.NatureEncoding) or Encoding
+
+
+class Buffers(Record):
+    """One seat's spaces and arrays, with a row for each environment."""
+
+    actions: Matrix
+    lows: Vector  # what each number of a legal action lies between
+    highs: Vector
+    floor: float  # a number between these two is legal anywhere
+    ceiling: float
+    whole: bool
+    may_lack: int  # how many of an action's first numbers may be NaN
+
+    def __init__(self, game: Game, side: str, options: dict[str, Any], rows: int) -> None:
+        for turn in game.protocol.of(side):
+            if turn.once and turn.plays and not turn.optional:
+                raise BadInput(f"an agent cannot take {turn} in {game!r}, which comes before the first round")
+        self.encoding = encoding = encoding_of(game, side)
+        self.options, self.action_space = options, encoding.action_space(game, side, **options)
+        self.observation_space = box(encoding.observation_parts(game, side))
+        self.columns: dict[str, int | slice] = {}
+        width, parts = 0, encoding.info_parts(game, side)
+        for name, form in parts:
+            self.columns[name] = width if isinstance(form, type) else slice(width, width + form)
+            width += 1 if isinstance(form, type) else form
+        self.integers = [name for name, form in parts if form is int]
+        self.actions = np.zeros((rows, math.prod(self.action_space.shape or ())))
+        self.observations = np.zeros((rows, *self.observation_space.shape), np.float32)
+        self.infos = np.zeros((rows, width))
+        self.lows, self.highs = self._legal_range(game, side).T.copy()
+        self.floor, self.ceiling = self.lows.max(), self.highs.min()
+        self._first_columns: Any = None
+        self.entry = encoding.compiled()
+
+    def first_columns(self, seat: Any) -> Indices:
+        """Where the moves of each of the seat's steps begin in an action."""
+        if self._first_columns is None:
+            sizes = [
+                sum(len(slot.values) for slot in step.moves if not slot.is_optional) for step in seat.steps
+            ]
+            self._first_columns = np.cumsum([0, *sizes])
+        return self._first_columns
+
+    def _legal_range(self, game: Game, side: str) -> Matrix:
+        """A move with no end may be larger than the action space, which only says where to look."""
+        space: Any = self.action_space
+        if isinstance(space, Discrete):
+            self.whole = True
+            return np.array([[0.0, space.n - 1]])
+        spaces = [game.protocol.spaces[name] for name in game.protocol.moves(side)]
+        # Only the sign of a label counts.
+        ends = [
+            (-MAX_COORDINATE, MAX_COORDINATE) if one.form == SIGNED else slackened(*one.bounds)
+            for one in spaces
+        ]
+        if sum(one.size for one in spaces) == space.low.size:
+            return np.repeat(ends, [one.size for one in spaces], axis=0)
+        return np.array(
+            [slackened(*pair) for pair in zip(space.low.tolist(), space.high.tolist(), strict=True)]
+        )
+
+    def info(self) -> dict[str, Any]:
+        """What the first row's seat was last shown."""
+        infos, info = self.infos, {}
+        for name, columns in self.columns.items():
+            info[name] = infos[0, columns].copy()
+        return self._typed(info) if self.integers else info
+
+    def all_info(self) -> dict[str, Any]:
+        info = {name: self.infos[:, columns].copy() for name, columns in self.columns.items()}
+        return self._typed(info) if self.integers else info
+
+    def _typed(self, info: dict[str, Any]) -> dict[str, Any]:
+        return info | {name: info[name].astype(np.int64) for name in self.integers}
+
+    def write(self, actions: Any, batch: tuple[int, ...] = ()) -> str | None:
+        """Take one action, or a batch, and say what is wrong with its form. Its range is checked later."""
+        try:
+            array = np.asarray(actions)
+        except ValueError:
+            return "rows of unequal length"
+        width = self.actions.shape[1]
+        if array.dtype.kind not in "fiub":
+            return f"{actions!r:.60}"
+        if array.shape == (*batch, width):
+            self.actions[...] = array
+        elif array.shape == batch and width == 1:
+            self.actions[:, 0] = array
+        else:
+            return f"an array of shape {array.shape}"
+        return None
+
+    def first_fault(self, skipped: Any = _NONE_SKIPPED) -> tuple[int, str | None]:
+        """The first row whose action is out of range, and what it holds."""
+        place = self.first_illegal(skipped)
+        if place < 0:
+            return 0, None
+        row, column = divmod(place, self.actions.shape[1])
+        value = self.actions[row, column]
+        return row, f"{value:g}" if self.whole else f"{value} at index {column}"
+
+    def illegal(self, who: str, fault: str, round_: int) -> IllegalMove:
+        return IllegalMove(f"{who} played {fault} in round {round_}; an action must fit {self.action_space}")
+
+    @exported()
+    def first_illegal(self, skipped: Indices) -> int:
+        """The place, among all the rows' actions, of the first number that is out of range; or -1."""
+        actions, floor, ceiling, whole = self.actions, self.floor, self.ceiling, self.whole
+        numbers, faults = actions.reshape(actions.size), 0
+        for i in range(len(numbers)):  # without a branch, since nearly always there is none
+            faults += not ((floor <= numbers[i]) & (numbers[i] <= ceiling))
+        if faults == 0 and not whole:
+            return -1
+        for row in range(len(actions)):
+            for i in range(actions.shape[1]):
+                value = actions[row, i]
+                legal = self.lows[i] <= value <= self.highs[i] and not (whole and value != np.floor(value))
+                if not legal and not skipped[row] and not (i < self.may_lack and math.isnan(value)):
+                    return row * actions.shape[1] + i
+        return -1

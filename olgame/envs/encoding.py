@@ -1,0 +1,178 @@
+"""How one seat looks to an RL agent: what it observes, and what its actions mean.
+
+An encoding reads only its own seat, so it cannot show what the rules have not shown. Environments and
+`Policy` use the same ones.
+"""
+
+import functools
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from gymnasium.spaces import Box, Space
+from numpy.typing import NDArray
+
+from olgame import native
+from olgame.arrays import Indices, Matrix, Shape, Vector
+from olgame.core import Game
+from olgame.core.seat import Seat, Step
+from olgame.core.slots import Slot
+from olgame.core.spaces import BOUNDED, WHOLE, forgive, nearest
+from olgame.native import Record, record_at
+
+Observations = Annotated[NDArray[np.float32], Shape("float32", 2)]
+Parts = list[tuple[int, float, float]]
+BEGIN, DECODE, LEARN, OBSERVE = range(4)
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+class Encoding(Record):
+    """By default an agent observes all that its seat was last shown, and its action holds all its moves.
+
+    A subclass can change either. Its annotated fields are shared with its compiled methods. It works on row
+    `row` of three arrays, which all the environments of a vector share.
+    """
+
+    options: ClassVar[dict[str, Any]] = {}
+    """The arguments of an environment that are the encoding's, with their defaults."""
+    is_paid_its_loss: ClassVar[bool] = False
+    """Whether a seat that may not see the regret is shown its own loss, which is then its reward."""
+    counts: ClassVar[str | None] = None
+    """What the learner's loss counts, if it is whole. The last `info` has it under that name too."""
+
+    entry: Annotated[native.Entry, native.kinds.Address()]
+    seat: Seat
+    inbox: list[Slot]  # all that its turns see, in order, and then what it reads
+    arguments: int  # how many of those its turns see
+    first_columns: Indices  # in an action, for each of the seat's steps
+    horizon: int
+    row: int
+    actions: Matrix
+    observations: Observations
+    infos: Matrix
+    memory: Vector  # as long as the game's width, and zeros when a match begins
+    due: int  # the place among the seat's steps of the one to decode
+    moves_made: int  # in this round
+    is_waived: bool  # whether a player, which keeps its own limits, is making the moves of this match
+
+    def __init__(self, game: Game, seat: Seat, buffers: Any, row: int) -> None:
+        super().__init__(seat=seat, horizon=game.horizon, row=row, memory=native.zeros(game.width))
+        self.actions, self.observations, self.infos = buffers.actions, buffers.observations, buffers.infos
+        self.inbox = [*(slot for step in seat.steps for slot in step.inbox), *seat.readings.values()]
+        self.arguments = len(self.inbox) - len(seat.readings)
+        self.first_columns = buffers.first_columns(seat)
+        self.configure(game, **buffers.options)
+        self.entry = buffers.entry
+
+    def configure(self, game: Any, **options: Any) -> None:
+        """Set its own fields."""
+
+    @classmethod
+    def action_space(cls, game: Any, side: str, **options: Any) -> Space[Any]:
+        """The space of the seat's one move, or a box of all its moves in order."""
+        spaces = [game.protocol.spaces[name] for name in game.protocol.moves(side)]
+        if len(spaces) == 1:
+            return spaces[0].gymnasium()
+        return box([(space.size, *space.reach) for space in spaces])
+
+    @classmethod
+    def observation_parts(cls, game: Any, side: str) -> Parts:
+        """The length, and the least and greatest value, of each part of the observation."""
+        spaces, turns = [game.protocol.spaces[name] for name in _shown(game, side)], _moving_turns(game, side)
+        parts = [(space.size, min(space.bounds[0], 0.0), max(space.bounds[1], 0.0)) for space in spaces]
+        return [*parts, *[(1, 0.0, turns - 1.0)] * (turns > 1), (1, 0.0, 1.0)]
+
+    @classmethod
+    def info_parts(cls, game: Any, side: str) -> list[tuple[str, type | int]]:
+        """The keys of `info`, in the order of its row, each with its length or with `int` or `float`."""
+        spaces = [(name, game.protocol.spaces[name]) for name in _shown(game, side)]
+        return [(name, (int if s.form == WHOLE else float) if s.is_number else s.size) for name, s in spaces]
+
+    @classmethod
+    @functools.cache
+    def compiled(cls) -> native.Entry:
+        return native.Entry(_serve, "the environment", cls, Seat)
+
+    # All that follows is compiled.
+
+    @native.exported()
+    def tell(self, operation: int) -> None:
+        native.call_at(self.entry, (self, self.seat, operation))
+
+    def begin(self) -> None:
+        """Forget the last match."""
+
+    def decode(self, step: Step) -> None:
+        """Turn the action into the step's moves."""
+        self.decode_each(step)
+
+    def learn(self) -> None:
+        """Take in the round that has just ended."""
+
+    def observe(self) -> None:
+        """Write the observation and the info."""
+        out, info, at = self.observations[self.row], self.infos[self.row], 0
+        for place in range(len(self.inbox)):
+            for value in self.shown(place):
+                out[at], info[at] = min(max(value, -_LARGEST), _LARGEST), value
+                at += 1
+        out[at] = self.moves_made  # the time takes its place where there is only one moving turn
+        out[-1] = self.time_left()
+
+    def decode_each(self, step: Step) -> None:
+        """Each move is its part of the action, or the nearest legal point to that."""
+        action, start = self.actions[self.row], self.first_columns[self.due]
+        for place in range(len(step.moves)):
+            slot = step.move(place)
+            row = slot.values
+            for i in range(len(row)):
+                row[i] = action[start + i]
+            if slot.form != BOUNDED and not forgive(row, slot.form, slot.low, slot.high, False):
+                nearest(row, slot.form, slot.low, slot.high)
+            start += len(row)
+
+    def shown(self, place: int) -> Vector:
+        return record_at(Slot, self.inbox[place]).values
+
+    def put(self, at: int, values: Vector, scale: float) -> None:
+        """Write a part of the observation."""
+        out = self.observations[self.row, at:]
+        for i in range(len(values)):
+            out[i] = values[i] * scale
+
+    def time_left(self) -> float:
+        return 1 - self.seat.player.t / self.horizon
+
+
+def _serve(encoding: Any, seat: Seat, operation: int) -> None:
+    if operation == OBSERVE:
+        encoding.observe()
+    elif operation == DECODE:
+        encoding.decode(seat.step(encoding.due))
+        encoding.moves_made += 1
+    elif operation == LEARN:
+        encoding.moves_made = 0
+        encoding.learn()
+    else:
+        encoding.moves_made, encoding.is_waived = 0, False
+        encoding.memory[:] = 0.0
+        encoding.infos[encoding.row, :] = 0.0
+        for place in range(encoding.arguments):
+            encoding.shown(place)[:] = 0.0
+        encoding.begin()
+
+
+def _shown(game: Game, side: str) -> list[str]:
+    turns = game.protocol.of(side)
+    reads = dict.fromkeys(name for turn in turns for name in turn.reads)
+    return [*(name for turn in turns for name in turn.sees), *reads]
+
+
+def _moving_turns(game: Game, side: str) -> int:
+    return len({game.protocol.movers[name] for name in game.protocol.moves(side)})
+
+
+def box(parts: Parts) -> Box:
+    """A box of float32, from the length and the ends of each part."""
+    lengths, *ends = zip(*parts, strict=True)
+    low, high = (np.repeat(np.clip(end, -_LARGEST, _LARGEST), lengths).astype(np.float32) for end in ends)
+    return Box(low, high)

@@ -1,0 +1,77 @@
+"""Makes any game into a Gymnasium environment, and registers the built-in ones."""
+
+import re
+from typing import Any
+
+import gymnasium
+import pettingzoo
+from gymnasium.envs.registration import EnvSpec
+
+from olgame.core import LEARNER, NATURE, Game
+from olgame.core.casting import checked_game
+from olgame.errors import BadInput
+
+_ENTRY_POINTS: dict[str, Any] = {
+    "entry_point": "olgame.envs.single:GameEnv",
+    "vector_entry_point": "olgame.envs.vector:GameVectorEnv",
+}
+
+
+def make(game: Game, **arguments: Any) -> gymnasium.Env[Any, Any]:
+    """One seat of a game, as a Gymnasium environment.
+
+    Parameters
+    ----------
+    game
+        A built-in game, or one of your own.
+    adversary, learner
+        The opponent: a player, a name, or a list to draw one from in each episode. With `learner` the
+        agent is nature, and otherwise it is the learner.
+    reward
+        "regret", or "loss" for the learner's loss.
+    render_mode
+        None, "ansi" or "rgb_array".
+
+    Returns
+    -------
+    gymnasium.Env
+        By default it observes what its seat was last shown, and then the share of the time that is left. Its
+        action is its move. The rewards of an episode add up to the regret for nature, and to minus that
+        for the learner. The horizon ends an episode with `terminated=True`.
+
+    Examples
+    --------
+    >>> import olgame as og
+    >>> env = make(og.HedgeGame(n=2, horizon=1), adversary="Greedy")
+    >>> _ = env.reset(seed=0)
+    >>> env.step([1.0, 0.0])[1]
+    -1.0
+    """
+    return gymnasium.make(_spec(game, arguments), **arguments)
+
+
+def make_vec(game: Game, num_envs: int = 1, **arguments: Any) -> gymnasium.vector.VectorEnv[Any, Any, Any]:
+    """Many of `make`'s environments as one Gymnasium vector environment, which one compiled call steps.
+
+    It takes the arguments of `make`, an `autoreset_mode`, and those of `gymnasium.make_vec`.
+    """
+    return gymnasium.make_vec(_spec(game, arguments), num_envs, **arguments)
+
+
+def _spec(game: Game, arguments: dict[str, Any]) -> EnvSpec:
+    if {"learner", "adversary"} <= arguments.keys():
+        raise BadInput("give the agent's opponent as adversary= or as learner=, not both")
+    side, name = (
+        NATURE if "learner" in arguments else LEARNER,
+        re.sub(r"\W", "_", type(checked_game(game)).__name__),
+    )
+    return EnvSpec(f"olgame/{name}", kwargs={"kind": None, "seat": side, "game": game}, **_ENTRY_POINTS)
+
+
+def register(kind: str) -> None:
+    """Give the built-in game of this name its ids in Gymnasium and PettingZoo."""
+    name = f"olgame/{kind.capitalize()}"
+    for suffix, side in ("", LEARNER), ("Nature", NATURE):
+        gymnasium.register(f"{name}{suffix}-v0", kwargs={"kind": kind, "seat": side}, **_ENTRY_POINTS)
+    pettingzoo.register("aec", f"{name}-v0", "olgame.envs.zoo:GameAECEnv", kwargs={"kind": kind})
+    pettingzoo.register("parallel", f"{name}-v0", "olgame.envs.zoo:GameParallelEnv", kwargs={"kind": kind})

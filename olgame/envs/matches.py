@@ -1,0 +1,222 @@
+"""What all the environments share: their arguments, their matches, and their errors."""
+
+import contextlib
+import functools
+import secrets
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from olgame import native
+from olgame.arrays import Indices
+from olgame.catalogue import games, usual_sizes
+from olgame.core import LEARNER, NATURE, Game
+from olgame.core.fields import parameter_names
+from olgame.core.limits import MAX_SEED, checked_seed, whole_number
+from olgame.core.signatures import names_used
+from olgame.core.table import Table
+from olgame.envs.buffers import Buffers, encoding_of
+from olgame.envs.episodes import FINAL_REGRET, ILLEGAL, LOSS, REGRET, Episode, Episodes
+from olgame.envs.rendering import render
+from olgame.errors import BadInput, NotPlaying
+from olgame.names import as_player
+
+RENDER_MODES = ["ansi", "rgb_array"]
+MAX_TABLES = 2**17
+MAX_CELLS = 10**8  # tables times their width
+_HORIZON = 100
+_BELONGS = {
+    "adversary": "that is the opponent in the learner's seat",
+    "learner": "that is the opponent in nature's seat",
+    "discrete": "that is for nature's actions, where they are losses",
+    "margin": "that is for nature's actions, where they are points; an opponent has its own",
+    "autoreset_mode": "that is for a native vector environment; Sync and Async take it in vector_kwargs",
+    "max_episode_steps": "set horizon, or use make_vec's vectorization_mode='sync'",
+}
+
+
+class Outline(NamedTuple):
+    """What a wrapper needs to know. A game with a lambda in it cannot be sent between processes."""
+
+    game: str
+    horizon: int
+    actions: int  # whose totals the game keeps
+    counts: str | None
+    hides_regret: bool
+    steps_a_round: int
+
+
+def _game(name: str | None, given: dict[str, Any]) -> Game:
+    """The game that is given, or the built-in one of this name with the parameters that are."""
+    cls = games()[name] if name else Game
+    if name and "game" not in given:
+        own = {key: given.pop(key) for key in parameter_names(cls) if key in given}
+        return cls(**usual_sizes(cls, _HORIZON) | own)
+    if not isinstance(game := given.pop("game", None), cls):
+        raise BadInput(f"game must be a {cls.__name__ if name else 'game'}, not {game!r}")
+    return game
+
+
+def _pool(game: Game, sides: tuple[str, ...], given: dict[str, Any]) -> list[tuple[Any, Any]]:
+    """The (learner, adversary) of each table, with None in an agent's seat."""
+    if len(sides) == 2:
+        return [(None, None)]
+    role, side = ("adversary", NATURE) if sides == (LEARNER,) else ("learner", LEARNER)
+    named = given.pop(role, getattr(game, f"usual_{role}"))
+    players = [as_player(player, side) for player in (named if isinstance(named, list | tuple) else [named])]
+    if not players or None in players:
+        raise BadInput(f"{role} must be a player, a name, or a list of them, not {named!r}")
+    return [(None, player) if side == NATURE else (player, None) for player in players]
+
+
+def _has_secrets(game: Game) -> bool:
+    """Whether a user's game may draw, or has a comparator that is too dear for every round."""
+    may_draw = not native.is_own(type(game)) and not names_used(type(game)).isdisjoint({"rng", "random"})
+    return may_draw or bool(game.compared_moves)
+
+
+class Matches:
+    """`count` matches of one game, with an agent on each of `sides`."""
+
+    def __init__(
+        self,
+        name: str | None,
+        sides: tuple[str, ...],
+        count: int,
+        render_mode: str | None,
+        given: dict[str, Any],
+    ) -> None:
+        self.game = game = _game(name, given)
+        self.sides, self.count, self.render_mode = sides, count, render_mode
+        options = [
+            {key: given.pop(key, usual) for key, usual in encoding_of(game, side).options.items()}
+            for side in sides
+        ]
+        pool, reward = _pool(game, sides, given), given.pop("reward", None)
+        if given:
+            name = next(iter(given))
+            hint = _BELONGS.get(name, f"its rules are those of {game!r}")
+            raise BadInput(f"this environment takes no argument {name}; {hint}")
+        if reward not in (None, "regret", "loss"):
+            raise BadInput(f"reward must be 'regret' or 'loss', not {reward!r}")
+        if render_mode not in (None, *RENDER_MODES):
+            raise BadInput(f"render_mode must be None, 'ansi' or 'rgb_array', not {render_mode!r}")
+        whole_number("num_envs", count, 1, min(MAX_TABLES, MAX_CELLS // game.width) // len(pool))
+        # The regret so far would tell a seat of moves that it was not shown.
+        self.hides_regret = [_has_secrets(game) or not game.protocol.sees_every_move(side) for side in sides]
+        pays = [self._pay(side, hides, reward) for side, hides in zip(sides, self.hides_regret, strict=True)]
+
+        self.buffers = [Buffers(game, side, own, count) for side, own in zip(sides, options, strict=True)]
+        self.tables = [Table(game, *players) for _ in range(count) for players in pool]
+        self._pool = self.tables[: len(pool)]
+        episodes = [self._episode(table, place // len(pool)) for place, table in enumerate(self.tables)]
+        signs = np.array([-1.0 if side == LEARNER else 1.0 for side in sides])
+        self.episodes = Episodes(
+            episodes,
+            count,
+            buffers=self.buffers,
+            pays=np.array(pays),
+            signs=signs,
+            tracks_regret=not all(self.hides_regret),
+        )
+        self.has_begun, self.begun = False, 0
+
+    def _pay(self, side: str, hides_regret: bool, reward: str | None) -> int:
+        if not encoding_of(self.game, side).is_paid_its_loss:
+            return LOSS if reward == "loss" else FINAL_REGRET if hides_regret else REGRET
+        if reward == "regret" and len(self.sides) == 1:
+            raise BadInput("this learner's reward must be 'loss': the regret would reveal unseen losses")
+        return LOSS
+
+    def _episode(self, table: Table, row: int) -> Episode:
+        if self.render_mode:
+            table.keep_curve()
+        seats = zip(self.sides, self.buffers, strict=True)
+        return Episode(
+            table.board,
+            [one.encoding(self.game, getattr(table.board, side), one, row) for side, one in seats],
+        )
+
+    @functools.cached_property
+    def outline(self) -> Outline:
+        game, actions = self.game, self.episodes.totals.shape[1]
+        if not actions and hasattr(type(game), "totals"):
+            with contextlib.closing(Table(game, None, None)) as table:
+                table.start(0, 0)
+                actions = len(table.summary().totals)
+        steps = sum(step.waits for step in self.table().board.steps)
+        counts = self.buffers[0].encoding.counts
+        return Outline(type(game).__name__, game.horizon, actions, counts, self.hides_regret[0], steps)
+
+    def table(self, index: int = 0) -> Table:
+        return self.tables[self.episodes.current[index]]
+
+    def episode(self, index: int = 0) -> Episode:
+        return self.episodes.episodes[self.episodes.current[index]]
+
+    def seed(self, index: int, seed: int | None) -> None:
+        """With a seed, the next match is `play`'s with that seed, and those after it are its repeats."""
+        if seed is not None:
+            self.episodes.seeds[index], self.episodes.repeats[index] = checked_seed("seed", seed), -1
+        elif self.episodes.seeds[index] < 0:
+            self.episodes.seeds[index] = secrets.randbelow(MAX_SEED)
+
+    def begin(self, which: Indices) -> None:
+        """Start the next match in these environments."""
+        self.has_begun = False  # and so it stays, if a player raises
+        for buffers in self.buffers:
+            buffers.may_lack = 0  # until an autopilot takes the seat
+        for table in self._pool:
+            table.require_same_globals()
+        try:
+            self.episodes.begin(which)
+        except Exception as error:
+            raise self._blame(error) from error.__cause__
+        self.has_begun = True
+        self.begun += 1
+
+    def step(self, agent: int = 0) -> int:
+        """Play the actions in the agent's buffers, and count the matches that end."""
+        try:
+            ended = self.episodes.step(agent)
+        except BaseException as error:
+            raise self._blame(error) from error.__cause__
+        if ended == ILLEGAL:
+            row, fault = self.buffers[agent].first_fault(self.episodes.over)
+            raise self.illegal(agent, str(fault), row)
+        return ended
+
+    def _blame(self, error: BaseException) -> BaseException:
+        self.has_begun = False  # a round that stopped half way cannot go on
+        return self.table(self.episodes.at).board.blame(error)
+
+    def illegal(self, agent: int, fault: str, row: int = 0) -> Exception:
+        where = f" of environment {row}" * (self.count > 1)
+        who = "the learner" if self.sides[agent] == LEARNER else "nature"
+        return self.buffers[agent].illegal(who + where, fault, self.table(row).board.t + 1)
+
+    def not_playing(self) -> Exception:
+        if self.has_begun:
+            return NotPlaying(f"the match ended after round {self.game.horizon}; call reset() before step()")
+        return NotPlaying("no match is under way; call reset() before step()")
+
+    def ending(self, rows: Any = 0) -> dict[str, Any]:
+        """What `info` gains on a match's last step."""
+        episodes, outline = self.episodes, self.outline
+        ending = {"loss": episodes.losses[rows].copy(), "regret": episodes.regrets[rows].copy()}
+        if episodes.totals.size:
+            ending["totals"] = episodes.totals[rows].copy()
+        elif outline.actions:
+            ended = (
+                self.table(i).summary().totals if over else np.zeros(outline.actions)
+                for i, over in enumerate(episodes.over)
+            )
+            ending["totals"] = np.array(list(ended))[rows]
+        if outline.counts:
+            ending[outline.counts] = ending["loss"].astype(np.int64)
+        if not any(self.hides_regret):
+            del ending["regret"]  # every step has it
+        return ending
+
+    def render(self, index: int = 0) -> Any:
+        return render(self.table(index), self.render_mode) if self.render_mode else None

@@ -1,0 +1,34 @@
+"""How a learner is attacked in the experts game."""
+
+from collections.abc import Iterator
+
+from olgame.attacks import Finding, Target, Value, best_switches
+from olgame.attacks.search.switching import probes
+from olgame.core import Adversary, Learner
+from olgame.games.experts.losses import Absolute
+from olgame.games.experts.plans import ExpertsPlan, blind_experts, experts_plans
+from olgame.games.hedge import HedgeLearner, minimax
+from olgame.games.hedge.tactics import HedgeTactics
+
+
+class ExpertsTactics(HedgeTactics):
+    def blind(self) -> Adversary:
+        return blind_experts(self.game)
+
+    def candidates(self, target: Target, budget: float) -> Iterator[Finding]:
+        return best_switches(
+            target, ExpertsPlan(), list(experts_plans(self.game)), probes(self.game.horizon), budget
+        )
+
+    def solve(self, learner: Learner, budget: float) -> Finding | None:
+        """Under absolute loss, with the outcome 0, the advice is the losses of a Hedge game."""
+        is_hedge = self.game.loss == "absolute" and learner._role() is HedgeLearner
+        return super().solve(learner, budget) if is_hedge else None
+
+    def value(self) -> Value | None:
+        """Advice comes before the prediction, so of the Hedge game's plans only coins carry over."""
+        return (
+            minimax.by_coins(self.game.n, self.game.horizon)
+            if isinstance(self.game.scoring, Absolute)
+            else None
+        )

@@ -1,0 +1,1 @@
+"""The proven worst case over losses of 0 and 1."""

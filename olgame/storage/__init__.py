@@ -1,0 +1,1 @@
+"""Matches on disk, and the fingerprints that tell whether they still hold."""
