@@ -218,7 +218,7 @@ class Schedule:
         elif batch.alike:
             played, job.todo = rows.spread(played, np.append(played["repeat"][0], job.todo)), job.todo[:0]
         elif batch.pace and batch.rows:
-            if job.pace is None and batch.pace < _SHORT:
+            if batch.pace < _SHORT <= (job.pace or _SHORT):  # a first batch may be slow, as it loads code
                 self.short_work += batch.pace * len(job.todo)
             # The first batch's set-up includes compiling, which is not spent again.
             job.set_up = min(batch.set_up, job.set_up if job.pace else 1.0)
