@@ -33,7 +33,8 @@ class Replay(Universal, Adversary):
     Parameters
     ----------
     losses
-        Hedge and bandits: a column for each action. Or, for any game, the path of a file that `save` wrote.
+        The rows of any game in which nature has one move; in Hedge and bandits, a column for each action.
+        Or, for any game, the path of a file that `save` wrote.
     advice, outcomes
         For the experts game: a column for each expert, with NaN where it is absent, and the outcomes.
     points, labels
@@ -120,12 +121,15 @@ class Replay(Universal, Adversary):
     def for_game(self, game: Any) -> Player:
         turns = {name: turn for turn in game.protocol.of(NATURE) for name in turn.plays}
         needed = [name for name, turn in turns.items() if not turn.optional]
+        moves = self._moves
+        if list(moves) == ["losses"] and len(needed) == 1:  # the first argument, whatever the game calls it
+            moves = {needed[0]: moves["losses"]}
         self.require(
-            set(needed) <= self._moves.keys() <= turns.keys(),
+            set(needed) <= moves.keys() <= turns.keys(),
             f"to play {game!r} it needs {' and '.join(needed)}",
         )
         tables = {}
-        for name, data in self._moves.items():
+        for name, data in moves.items():
             space, rounds = game.protocol.spaces[name], 1 if turns[name].once else game.horizon
             data = _signs(data) if space.form == SIGNED else data
             table = data

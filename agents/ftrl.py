@@ -1,25 +1,38 @@
 """Follow the Regularized Leader."""
 
-from typing import Any, Literal
+import math
+from typing import Any
 
-from olgame import HedgeLearner, compiled
+import numpy as np
+
+from olgame import BadInput, ConvexGame, Player, Summary, Vector, compiled, spaces, state
 from olgame.agents.ewa import EWA
 from olgame.agents.ogd import OGD
+from olgame.games.convex.geometry import minimise
+from olgame.games.convex.leaders import Leader, checked_rate, hand_over, steepest
+from olgame.games.hedge.mixtures import divergence
+from olgame.numerics import dot, softmin
 
 
 @compiled
 class FTRL(EWA):
     """Follow the Regularized Leader: play the w that minimises eta * w.(total losses) + R(w).
 
-    With R the negative entropy this is `EWA`, and with R = |w|^2 / 2 it is `OGD(lazy=True)`. Each brings its
-    own code, default rate and guarantee.
+    In Hedge, with R the negative entropy this is `EWA`, and with R = |w|^2 / 2 it is `OGD(lazy=True)`. Each
+    brings its own code, default rate and guarantee.
+
+    In the convex game the losses are the gradients g. For any R, the regret to u is at most the sum of
+    g_t.(w_t - w_(t+1)), plus (R(u) - R(w_1)) / eta. With gradients up to G and the default rate, "l2" also
+    guarantees r G sqrt(T), where r is the game's reach, and "entropy" G sqrt(T ln n).
 
     Parameters
     ----------
     eta
         The rate, in (0, inf].
     regularizer
-        "entropy" or "l2".
+        "entropy", which is the default on a simplex, or "l2", which is the default elsewhere. In the convex
+        game it may be a convex function of w. SciPy then finds each point, in about a millisecond, the
+        bound allows for that solver's error, and the default rate is that of "l2".
 
     Examples
     --------
@@ -29,16 +42,135 @@ class FTRL(EWA):
     ...     live.update(losses)
     >>> live.act().tolist()  # OGD is back at (0.25, 0.75)
     [0.0, 1.0]
+    >>> live = FTRL(eta=0.5, regularizer=lambda w: (w**4).sum()).start(og.ConvexGame(1, horizon=5))
+    >>> live.update([1])
+    >>> live.act().round(5).tolist()
+    [-0.5]
 
     References
     ----------
     Vaughan, lecture 12, "Finishing Up FTRL and Alternate Goals for Online Learning": section 1.
     """
 
-    regularizer: Literal["entropy", "l2"] = "entropy"
+    games = (ConvexGame,)
 
-    def for_game(self, game: Any) -> HedgeLearner:
+    regularizer: Any = None
+
+    def validate(self) -> None:
+        super().validate()
+        given = self.regularizer
+        self.require(
+            given in ("entropy", "l2") if isinstance(given, str) else given is None or callable(given),
+            f"regularizer must be 'entropy' or 'l2', or a function, not {given!r}",
+        )
+
+    def for_game(self, game: Any) -> Player:
+        if isinstance(game, ConvexGame):
+            return hand_over(self, FTRL, self._in_the_convex_game(game))
+        self.require(
+            not callable(self.regularizer),
+            "a regularizer of your own is for the convex game, as in ConvexGame(og.spaces.Simplex(n), horizon)",
+        )
         if type(self) is not FTRL:  # handing the match over would skip a subclass's own methods
-            self.require(self.regularizer == "entropy", "to change FTRL with l2, subclass OGD with lazy=True")
+            self.require(self.regularizer != "l2", "to change FTRL with l2, subclass OGD with lazy=True")
             return self
-        return EWA(self.eta) if self.regularizer == "entropy" else OGD(self.eta, lazy=True)
+        return OGD(self.eta, lazy=True) if self.regularizer == "l2" else EWA(self.eta)
+
+    def _in_the_convex_game(self, game: Any) -> Player:
+        eta, is_simplex = checked_rate(self, self.eta), type(game.domain) is spaces.Simplex
+        if callable(self.regularizer):
+            return _Numerical(eta, self.regularizer)
+        self.require(is_simplex or self.regularizer != "entropy", "the entropy needs a Simplex as the domain")
+        return _Entropic(eta) if is_simplex and self.regularizer != "l2" else _Euclidean(eta)
+
+
+class _Regularized(Leader):
+    eta: float | None = None
+    rate: float = state()
+
+    def tuned_rate(self) -> float:
+        return self.game.reach / (self.game.max_gradient * math.sqrt(self.game.horizon))
+
+    def reset(self) -> None:
+        self.rate = self.tuned_rate() if self.eta is None else self.eta
+        super().reset()
+
+
+@compiled
+class _Euclidean(_Regularized):
+    def leader(self, totals: Vector) -> Vector:
+        return self.game.descend(self.game.centre, totals, self.rate, True)
+
+    def penalty(self, point: Vector) -> float:
+        return float(np.sum((point - self.game.centre) ** 2)) / (2 * self.rate)
+
+    def guarantee(self) -> float | None:
+        most = self.game.reach**2 / (2 * self.rate) + self.rate * steepest(self.game) ** 2 * self.game.horizon / 2
+        return most if most < math.inf else None
+
+
+@compiled
+class _Entropic(_Regularized):
+    def tuned_rate(self) -> float:
+        return 2 * math.sqrt(math.log(self.game.dim) / self.game.horizon) / self.game.max_gradient
+
+    def leader(self, totals: Vector) -> Vector:
+        return softmin(totals, self.rate)
+
+    def penalty(self, point: Vector) -> float:
+        return divergence(point) / self.rate
+
+    def guarantee(self) -> float:
+        # Hoeffding's lemma, for gradients whose entries differ by at most sqrt(2) G.
+        mixing = self.rate * self.game.max_gradient**2 * self.game.horizon / 4
+        return math.log(self.game.dim) / self.rate + mixing
+
+
+class _Numerical(_Regularized):
+    """The proof needs each leader to do no worse than the next. Where one does, `stability` takes the gap."""
+
+    regularizer: Any = None
+    start_point: Vector = state()
+
+    def penalty(self, point: Vector) -> float:
+        with np.errstate(all="ignore"):
+            value = self.regularizer(point.copy())
+        if np.shape(value) != () or not isinstance(value + 0.0, float | np.floating):
+            raise BadInput(f"FTRL's regularizer must give one number, not {value!r}")
+        return math.inf if math.isnan(value) else float(value) / self.rate
+
+    def cost(self, totals: Vector, point: Vector) -> float:
+        return dot(totals, point) + self.penalty(point)
+
+    def reset(self) -> None:
+        self.point = self.game.centre.copy()
+        super().reset()
+
+    def first(self) -> Vector:
+        if not hasattr(self, "start_point"):
+            self.require(math.isfinite(self.penalty(self.point)), "the regularizer must be finite at the centre")
+            self.start_point = self.leader(np.zeros(self.game.dim))
+        return self.start_point
+
+    def leader(self, totals: Vector) -> Vector:
+        scale = self.game.reach * (math.sqrt(dot(totals, totals)) + self.game.reach / self.rate)
+
+        def objective(point: Vector) -> float:
+            # Drawn a little inside, where a barrier or x ln x is defined.
+            inside = point + 1e-12 * (self.game.centre - point)
+            return min(self.cost(totals, inside) / scale, 1e6)
+
+        found = minimise(objective, self.game.comparators, self.point, False)
+        found += 1e-12 * (self.game.centre - found)
+        return min(found, self.point, key=lambda point: self.cost(totals, point))
+
+    def update(self, gradient: Vector) -> None:
+        totals, last = self.totals.copy(), self.point
+        super().update(gradient)
+        self.stability += max(self.cost(totals, last) - self.cost(totals, self.point), 0.0)
+
+    def bound(self, summary: Summary) -> float:
+        best = summary.best_point
+        if math.isinf(self.penalty(best)):
+            return math.inf
+        return super().bound(summary) + max(self.cost(self.totals, self.point) - self.cost(self.totals, best), 0.0)

@@ -23,9 +23,8 @@ def games() -> dict[str, type[Game]]:
 
 def usual_sizes(cls: type[Game], horizon: int) -> dict[str, int]:
     """Values for those of a game's sizes that have no default."""
-    return {
-        name: size for name, size in {"n": 2, "dim": 3, "horizon": horizon}.items() if name in required(cls)
-    }
+    sizes = {"n": 2, "dim": 3, cls.sized_by: 3, "horizon": horizon}
+    return {name: size for name, size in sizes.items() if name in required(cls)}
 
 
 def discover(package: str) -> dict[str, type[Player]]:

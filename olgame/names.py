@@ -1,6 +1,6 @@
 """Players and games by name: `EWA`, `EWA(eta=0.1)`, `my_file.py:MyClass` or `package.module:MyClass`.
 
-Arguments are literals, measures or other players, and are never evaluated.
+Arguments are literals, spaces, measures or other players, and are never evaluated.
 """
 
 import ast
@@ -18,7 +18,7 @@ from typing import Any
 
 from olgame import measures
 from olgame.catalogue import built_in, games
-from olgame.core import LEARNER, NATURE, Game, Player
+from olgame.core import LEARNER, NATURE, Game, Player, spaces
 from olgame.core.component import Component
 from olgame.core.measure import Measure, checked_measure
 from olgame.core.roles import SIDE_CLASSES
@@ -31,6 +31,7 @@ _PLACE = r"""[^(]+?|(?:(?!\w+\().+?|[^'"]+?)\.py"""
 _NAME = re.compile(rf"(?:(?P<place>{_PLACE}):)?(?P<call>\w+(?:\(.*\))?)", re.DOTALL)
 _KEYS = ast.Name, ast.Call, ast.Constant  # of a dictionary of limits
 MEASURES = {name: getattr(measures, name) for name in measures.__all__ if name != "Measure"}
+_SPACES = {name: getattr(spaces, name) for name in spaces.__all__ if name != "Space"}
 
 
 def as_player(player: Any, side: str | None = None) -> Any:
@@ -77,7 +78,7 @@ def as_value(text: str, noun: str) -> Any:
 
 
 def _is_value_class(value: Any) -> bool:
-    return isinstance(value, type) and hasattr(value, "as_record")
+    return isinstance(value, type) and (hasattr(value, "as_record") or value in _SPACES.values())
 
 
 def _read(
@@ -120,7 +121,7 @@ def _read(
             }
         if name is None:
             return _literal(node)
-        scope = known if outermost else MEASURES | known
+        scope = known if outermost else _SPACES | MEASURES | known
         match = name if name in scope else {key.lower(): key for key in scope}.get(name.lower())
         if match is None:
             close = difflib.get_close_matches(name, offered, n=1)

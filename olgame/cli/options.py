@@ -21,7 +21,7 @@ DEFAULT_HORIZON = 1000
 GAME_HELP = 'A name that `olgame list` shows, or "my_file.py:MyGame(price=3)".'
 WIDTH_HELP = "Actions or experts (2), or dimensions (3)."
 HORIZON_HELP = f"Rounds in a match ({DEFAULT_HORIZON})."
-LOSS_HELP = 'Experts game: square, absolute, "Pinball(0.9)" or my_file.py:my_loss.'
+LOSS_HELP = 'Experts: square, absolute, "Pinball(0.9)" or my_file.py:my_loss. Convex: linear or quadratic.'
 MEASURE_HELP = 'A name such as "SwitchingRegret(3)", or my_file.py:my_function.'
 _PLAYER = "A name such as {}, or my_file.py:MyClass, or package.module:MyClass."
 
@@ -95,7 +95,7 @@ def games(
     rules = {"horizon": horizon, "loss": loss and names.as_value(loss, "loss"), "sample": sample or None}
 
     def given(cls: Any) -> dict[str, Any]:
-        options = rules | {"dim" if "dim" in parameter_names(cls) else "n": n}
+        options = rules | {cls.sized_by or ("dim" if "dim" in parameter_names(cls) else "n"): n}
         return {key: value for key, value in options.items() if value is not None}
 
     def parameters(cls: Any, written: Collection[str] = ()) -> dict[str, Any]:

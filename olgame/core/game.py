@@ -49,6 +49,8 @@ class Game(Rules):
     usual_learner: ClassVar[str] = "Random"
     """The opponent in an environment, unless one is given."""
     usual_adversary: ClassVar[str] = "Random"
+    sized_by: ClassVar[str] = ""
+    """The parameter that takes a number for the game's size, as `--n` gives it, if not `n` or `dim`."""
 
     _knowledge: ClassVar[tuple[str, ...]] = (
         *Rules._knowledge,

@@ -13,6 +13,7 @@ from olgame.core.component import Component, is_users
 from olgame.core.fields import FromSeat, State, parameter_names, state_names
 from olgame.core.parameters import Hint, cached, frozen, hint_of
 from olgame.core.signatures import hooks_of
+from olgame.core.spaces import Space
 from olgame.errors import CompileError
 from olgame.native import Field, Record, kinds
 
@@ -57,7 +58,9 @@ def record_of(component: Component, supplied: dict[str, Any], serve: Any, names:
     taken = {
         n: v for n, v in supplied.items() if v is not None and isinstance(getattr(cls, n, None), FromSeat)
     }
-    used = {name: value for name, value in own.items() if name in names or name in parameter_names(cls)}
+    # A space would be compiled in as a constant, and hashed for every match.
+    kept = {*names, *(name for name in parameter_names(cls) if not isinstance(own.get(name), Space))}
+    used = {name: value for name, value in own.items() if name in kept}
     return lay_out(cls, {"t": 0} | taken | used, (serve,), _state(cls))
 
 

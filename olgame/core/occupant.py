@@ -253,7 +253,7 @@ class Occupant:
         wanted = wanted if isinstance(wanted, type) and issubclass(wanted, Player) else Player
         side = LEARNER if isinstance(player, Learner) and not issubclass(wanted, Adversary) else NATURE
         role: Any = player._role() or (wanted if "_home" in vars(wanted) else own_role(game, side))
-        if side == NATURE and type(game) in player.games and wanted is not role:
+        if isinstance(game, player.games) and wanted is not role:
             role = own_role(game, side)
         if (
             side == LEARNER and type(game) is not role._home and native.is_own(role)

@@ -53,6 +53,12 @@ def sums_to_one(mass: float, count: int) -> bool:
 @function()
 def forgive(values: Vector, form: int, low: float, high: float, may_lack: bool) -> bool:
     """Put right, in place, a move that only rounding took out of its space. False for any other fault."""
+    if form == IN_BALL:
+        length = math.sqrt(dot(values, values))
+        if not is_within(length, 0.0, high):
+            return False
+        assign(values, values, high / max(length, high))
+        return True
     mass, present = 0.0, 0
     for value in values:
         if not (may_lack and value != value):
@@ -64,11 +70,6 @@ def forgive(values: Vector, form: int, low: float, high: float, may_lack: bool) 
         if abs(values[0] - nearest) > ROUNDING or (form == SIGNED and nearest == 0):
             return False
         values[0] = nearest
-    elif form == IN_BALL:
-        length = math.sqrt(dot(values, values))
-        if not is_within(length, 0.0, high):
-            return False
-        assign(values, values, high / max(length, high))
     elif not present or (form == SUMS_TO_ONE and not sums_to_one(mass, len(values))):
         return False
     else:
