@@ -4,7 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from olgame import HedgeAdversary, Matrix, Vector, compiled, state
+from olgame import ConvexAdversary, ConvexGame, HedgeAdversary, Matrix, Player, Vector, compiled, state
+from olgame.games.convex.leaders import hand_over
+from olgame.games.convex.minimax import BestPlay, require_solved
+from olgame.games.convex.plans import sideways
 from olgame.games.hedge.cover import first_weight, new_walk
 from olgame.games.hedge.minimax import needs_table
 from olgame.games.hedge.small_games import cost, outlook, values
@@ -20,6 +23,10 @@ class Minimax(HedgeAdversary):
 
     It plays n <= 2 at any horizon, n = 3 up to horizon 200 and n = 4 up to 60, and refuses other games.
 
+    In the convex game, with the linear loss on a ball, it plays a unit z at right angles to the sum of the
+    earlier ones, with z.x >= 0. In one dimension, and with the quadratic loss, it plays the extreme z that
+    most hurts the learner's departure from the minimax point.
+
     Examples
     --------
     >>> import olgame as og
@@ -29,10 +36,15 @@ class Minimax(HedgeAdversary):
     True
     """
 
+    games = (ConvexGame,)
+
     walk: Vector = state()
     losses: Vector = state()
 
-    def for_game(self, game: Any) -> HedgeAdversary:
+    def for_game(self, game: Any) -> Player:
+        if isinstance(game, ConvexGame):
+            require_solved(self, game)
+            return hand_over(self, Minimax, _Convex())
         if not needs_table(self, game, Minimax):
             return self
         return _Tabulated(values(game.n, game.horizon))
@@ -66,3 +78,16 @@ class _Tabulated(HedgeAdversary):
         for i in range(self.game.n):
             self.losses[i] = best >> i & 1
         return self.losses
+
+
+@compiled
+class _Convex(BestPlay, ConvexAdversary):
+    def respond(self, x: Vector) -> Vector:
+        if self.game.is_quadratic:
+            z = self.game.corner(x - self.best_point())
+        elif self.game.dim == 1:
+            z = np.full(1, 1.0 if x[0] >= self.best_point()[0] else -1.0)
+        else:
+            z = sideways(self.total, x)
+        self.take_in(z)
+        return z

@@ -1,12 +1,14 @@
 """Follow the Leader."""
 
-from olgame import Summary, Vector, compiled, state
+import math
+from typing import Any
+
+import numpy as np
+
+from olgame import ConvexGame, Player, Summary, Vector, compiled, state
+from olgame.games.convex.leaders import Leader, hand_over
 from olgame.games.hedge.leaders import TotalsLearner
-from olgame.numerics import (
-    add,
-    differences,
-    hardmin,
-)
+from olgame.numerics import add, differences, hardmin
 
 
 @compiled
@@ -15,6 +17,11 @@ class FTL(TotalsLearner):
 
     Guarantee: regret <= the number of rounds after which its weights change, and <= (1 - 1/n) T. Nature can
     force nearly all of that, which is why the other learners regularize.
+
+    In the convex game it plays the best point so far, and regret <= the sum of g_t.(x_t - x_(t+1)). It sees
+    only gradients, so it takes each loss for its tangent plus mu |x - x_t|^2 / 2, where mu is the strong
+    convexity. That is exact for the linear and the quadratic loss. With gradients up to G, and mu > 0,
+    regret <= G^2 (1 + ln T) / (2 mu).
 
     Examples
     --------
@@ -32,8 +39,13 @@ class FTL(TotalsLearner):
 
     weights_ignore = ("shift", "order", "round")
 
+    games = (ConvexGame,)
+
     leaders: Vector = state()
     changes: int = state()
+
+    def for_game(self, game: Any) -> Player:
+        return hand_over(self, FTL, _Convex()) if isinstance(game, ConvexGame) else self
 
     def reset(self) -> None:
         super().reset()
@@ -57,3 +69,27 @@ class FTL(TotalsLearner):
 
     def bound(self, summary: Summary) -> float:
         return min(self.guarantee(), float(self.changes))
+
+
+@compiled
+class _Convex(Leader):
+    played: Vector = state()  # the sum of its points
+
+    def reset(self) -> None:
+        super().reset()
+        self.played = np.zeros(self.game.dim)
+
+    def leader(self, totals: Vector) -> Vector:
+        mu, rounds = self.game.strong_convexity, self.t + 1
+        if mu == 0:
+            return self.game.minimiser(totals)
+        return self.game.descend(self.played / rounds, totals, 1 / (mu * rounds))
+
+    def update(self, gradient: Vector) -> None:
+        add(self.played, self.point)
+        super().update(gradient)
+
+    def guarantee(self) -> float:
+        game, mu = self.game, self.game.strong_convexity
+        curved = game.max_gradient**2 * (1 + math.log(game.horizon)) / (2 * mu) if mu else math.inf
+        return min(curved, game.max_gradient * game.diameter * game.horizon)

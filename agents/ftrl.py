@@ -105,7 +105,10 @@ class _Euclidean(_Regularized):
         return float(np.sum((point - self.game.centre) ** 2)) / (2 * self.rate)
 
     def guarantee(self) -> float | None:
-        most = self.game.reach**2 / (2 * self.rate) + self.rate * steepest(self.game) ** 2 * self.game.horizon / 2
+        most = (
+            self.game.reach**2 / (2 * self.rate)
+            + self.rate * steepest(self.game) ** 2 * self.game.horizon / 2
+        )
         return most if most < math.inf else None
 
 
@@ -148,7 +151,9 @@ class _Numerical(_Regularized):
 
     def first(self) -> Vector:
         if not hasattr(self, "start_point"):
-            self.require(math.isfinite(self.penalty(self.point)), "the regularizer must be finite at the centre")
+            self.require(
+                math.isfinite(self.penalty(self.point)), "the regularizer must be finite at the centre"
+            )
             self.start_point = self.leader(np.zeros(self.game.dim))
         return self.start_point
 
@@ -173,4 +178,6 @@ class _Numerical(_Regularized):
         best = summary.best_point
         if math.isinf(self.penalty(best)):
             return math.inf
-        return super().bound(summary) + max(self.cost(self.totals, self.point) - self.cost(self.totals, best), 0.0)
+        return super().bound(summary) + max(
+            self.cost(self.totals, self.point) - self.cost(self.totals, best), 0.0
+        )

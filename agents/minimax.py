@@ -4,7 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from olgame import HedgeGame, HedgeLearner, Matrix, Vector, compiled, minimax_value, state
+from olgame import (
+    ConvexGame,
+    ConvexLearner,
+    HedgeGame,
+    HedgeLearner,
+    Matrix,
+    Player,
+    Vector,
+    compiled,
+    minimax_value,
+    state,
+)
+from olgame.games.convex.leaders import hand_over
+from olgame.games.convex.minimax import BestPlay, require_solved
 from olgame.games.hedge.cover import first_weight, head_start, limited_value, new_walk
 from olgame.games.hedge.minimax import needs_table
 from olgame.games.hedge.small_games import best_weights, corners, thin, values
@@ -24,6 +37,11 @@ class Minimax(HedgeLearner):
     can improve. Here c solves E max(S - c, 0) = a, for a sum S of T random signs. It averages the usual
     weights of two games: in one the first action starts with a loss of c, and in the other the second does.
 
+    In the convex game its regret is at most that game's value too. With the linear loss, on a ball of radius
+    r, it plays -r S / sqrt(|S|^2 + the rounds left), where S is the sum of the gradients; one dimension is
+    Hedge on its two ends. With the quadratic loss, on any domain, it plays the centre plus a_t times the sum
+    of each z's offset from it, where a_T = 1 / T and a_(t-1) = a_t + a_t^2.
+
     Parameters
     ----------
     limit
@@ -39,9 +57,12 @@ class Minimax(HedgeLearner):
     >>> match = og.play(og.HedgeGame(n=2, horizon=100), Minimax(limit=1), Oscillating())
     >>> round(match.mixture_regret, 6), round(match.bound, 4)
     (1.0, 5.5249)
+    >>> round(og.play(og.ConvexGame(3, horizon=100), Minimax(), "Minimax").regret, 9)
+    10.0
     """
 
     weights_ignore = ("shift", "order")
+    games = (ConvexGame,)
 
     limit: float | None = None
     lead: float = state()
@@ -53,7 +74,11 @@ class Minimax(HedgeLearner):
     def validate(self) -> None:
         self.require(self.limit is None or self.limit >= 0, "limit must be at least 0")
 
-    def for_game(self, game: Any) -> HedgeLearner:
+    def for_game(self, game: Any) -> Player:
+        if isinstance(game, ConvexGame):
+            self.require(self.limit is None, "a limit is for the Hedge game")
+            require_solved(self, game)
+            return hand_over(self, Minimax, _Convex())
         self.require(self.limit is None or game.n <= 2, f"with a limit it plays n <= 2, not n = {game.n}")
         if not needs_table(self, game, Minimax):
             return self
@@ -102,9 +127,24 @@ class Minimax(HedgeLearner):
 
 
 def _value(game: Any) -> float:
-    found = minimax_value(HedgeGame(game.n, game.horizon))
+    found = minimax_value(game if isinstance(game, ConvexGame) else HedgeGame(game.n, game.horizon))
     assert found is not None
     return found.value
+
+
+@compiled
+class _Convex(BestPlay, ConvexLearner):
+    point: Vector = state()
+
+    def act(self) -> Vector:
+        self.point = self.best_point()
+        return self.point
+
+    def update(self, gradient: Vector) -> None:
+        self.take_in(self.point - gradient if self.game.is_quadratic else gradient)
+
+    def guarantee(self) -> float:
+        return _value(self.game)
 
 
 @compiled

@@ -22,6 +22,7 @@ from olgame.envs import (
 )
 from olgame.errors import BadInput, BrokenContract, CompileError, IllegalMove, NotPlaying, OlgameError
 from olgame.games.bandit import BanditGame, BanditLearner
+from olgame.games.convex import ConvexAdversary, ConvexGame, ConvexLearner, ConvexLoss
 from olgame.games.experts import ExpertsAdversary, ExpertsGame, ExpertsLearner, Pinball
 from olgame.games.experts.mixtures import best_mixture
 from olgame.games.hedge import HedgeAdversary, HedgeGame, HedgeLearner
@@ -39,6 +40,10 @@ __all__ = [
     "BrokenContract",
     "Comparison",
     "CompileError",
+    "ConvexAdversary",
+    "ConvexGame",
+    "ConvexLearner",
+    "ConvexLoss",
     "ExpertsAdversary",
     "ExpertsGame",
     "ExpertsLearner",

@@ -2,11 +2,18 @@
 
 from olgame import envs
 from olgame.games.bandit import BanditGame
+from olgame.games.convex import ConvexGame
 from olgame.games.experts import ExpertsGame
 from olgame.games.hedge import HedgeGame
 from olgame.games.linear import LinearGame
 
-GAMES = {"hedge": HedgeGame, "experts": ExpertsGame, "linear": LinearGame, "bandit": BanditGame}
+GAMES = {
+    "hedge": HedgeGame,
+    "experts": ExpertsGame,
+    "linear": LinearGame,
+    "bandit": BanditGame,
+    "convex": ConvexGame,
+}
 
 for _name in GAMES:
     envs.register(_name)

@@ -1,0 +1,48 @@
+"""What is drawn of the convex game, and how an attack is told."""
+
+from typing import Any
+
+import numpy as np
+
+from olgame.arrays import Matrix, Vector
+from olgame.attacks.explanations import Narrator, number
+from olgame.core import Summary
+from olgame.pictures import Panel, Picture
+
+_SHARE = 0.9  # of the rounds, in which a habit must show
+
+
+class ConvexNarrator(Narrator):
+    """It knows the habits of nature that follow the learner, and so have no pattern of their own."""
+
+    def story(self) -> str:
+        game, z = self.match.game, self.match.data
+        if len(z) > 3 and game.is_linear:
+            before = z.cumsum(axis=0) - z
+            turns = abs((before * z).sum(axis=1)) <= 1e-6 * np.linalg.norm(before, axis=1)
+            if (turns & (np.linalg.norm(z, axis=1) > 0.99) & before.any(axis=1))[1:].mean() > _SHARE:
+                most = "" if turns.all() else "nearly always "
+                return f"nature {most}plays a unit z at right angles to the sum of the earlier ones"
+        return super().story()
+
+    def irregular(self, rows: Matrix) -> str:
+        lengths: Vector = np.linalg.norm(rows, axis=1)
+        drift = round(float(np.linalg.norm(rows.mean(axis=0))), 3)
+        return f"z varies, with a mean length of {number(round(lengths.mean(), 3))} and a mean of length {drift:g}"
+
+
+class ConvexPicture(Picture):
+    across, comparator = "coordinate", "best point"
+    Narrator = ConvexNarrator
+
+    def natures(self, match: Any) -> Any:
+        return super().natures(match)._replace(name="z")
+
+    def learners(self, match: Any) -> Any:
+        return super().learners(match)._replace(name="x")
+
+    def panels(self, board: Any, summary: Summary) -> list[Panel]:
+        best = Panel(
+            "Best point", 0, summary.best_point, self.game.low < 0, max(-self.game.low, self.game.high)
+        )
+        return [self.panel(board, "points", "Point x"), self.panel(board, "data", "Nature's z"), best]

@@ -1,0 +1,82 @@
+"""Nature's ways to hurt a learner in the convex game."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from olgame.arrays import Vector
+from olgame.core import compiled, state
+from olgame.games.convex.geometry import TINY
+from olgame.games.convex.roles import ConvexAdversary
+from olgame.games.linear.geometry import keep_across, make_unit
+from olgame.native import function
+from olgame.numerics import add, argmin, assign, dot, fill
+
+
+@function()
+def sideways(total: Vector, lean: Vector) -> Vector:
+    """The unit vector at right angles to `total` that goes furthest along `lean`, in two dimensions or more."""
+    axis, side = total.copy(), lean.copy()
+    make_unit(axis)
+    if keep_across(side, axis) == 0:
+        fill(side, 0.0)[argmin(np.abs(axis))] = 1.0
+        keep_across(side, axis)
+    return side
+
+
+class Pushing(ConvexAdversary):
+    """An adversary for the linear and the quadratic loss."""
+
+    def for_game(self, game: Any) -> Any:
+        self.require(game.is_linear or game.is_quadratic, "it plays the linear and the quadratic loss")
+        return self
+
+    def against(self, lean: Vector) -> Vector:
+        """The z that most hurts a point that is `lean` from the centre."""
+        if self.game.is_quadratic:
+            return self.game.corner(lean)
+        z = lean.copy()
+        if dot(z, z) <= TINY * TINY:  # a direction within the domain, which on a simplex is not an axis
+            z = self.game.corner(fill(z, 0.0)) - self.game.centre
+        make_unit(z)
+        return z
+
+
+@compiled
+class ConvexPlan(Pushing):
+    """Until round `switch` it hurts the learner's point, or `turns` at right angles to the sum of its moves.
+
+    Those moves are shrunk to `size`. Then it repeats the move that hurts the point of that round, which a
+    learner is slow to leave if its steps have shrunk or its sums have grown.
+    With `waits` it repeats one move before the switch too.
+    """
+
+    turns: bool = False
+    waits: bool = False
+    size: float = 1.0
+    switch: int = 0
+    total: Vector = state()
+    z: Vector = state()
+
+    def reset(self) -> None:
+        self.total, self.z = np.zeros(self.game.dim), np.zeros(self.game.dim)
+
+    def respond(self, x: Vector) -> Vector:
+        if self.t > self.switch or (self.waits and 0 < self.t < self.switch):
+            return self.z
+        lean = x - self.game.centre
+        if self.turns and self.t < self.switch:
+            assign(self.z, sideways(self.total, lean))
+        else:
+            assign(self.z, self.against(lean))
+        if self.t < self.switch and self.size < 1:
+            add(assign(self.z, self.z, self.size), self.game.centre, (1 - self.size) * self.game.is_quadratic)
+        add(self.total, self.z)
+        return self.z
+
+
+def convex_plans(game: Any) -> list[dict[str, Any]]:
+    kinds = [(False, False), (False, True), *[(True, False)] * (game.is_linear and game.dim > 1)]
+    sizes = 1.0, 0.5, 1 / math.sqrt(game.horizon), 0.0
+    return [{"turns": turns, "waits": waits, "size": size} for size in sizes for turns, waits in kinds]

@@ -1,0 +1,240 @@
+"""The rules of the convex game, and their variant for a loss of the user's own."""
+
+import math
+import numbers
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from olgame.arrays import Matrix, Vector
+from olgame.core import Game, Summary, Turn, compiled, state
+from olgame.core.limits import MAX_WIDTH, whole_number
+from olgame.core.parameters import frozen, show
+from olgame.core.spaces import ROUNDING, Ball, Box, Reals, Simplex, Space, nearest
+from olgame.errors import IllegalMove
+from olgame.games.convex.encodings import ConvexLearnerEncoding, ConvexNatureEncoding
+from olgame.games.convex.geometry import LARGEST, lowest, minimise, reach_and_diameter
+from olgame.games.convex.losses import ConvexLoss, verify
+from olgame.games.convex.picture import ConvexPicture
+from olgame.games.convex.roles import ConvexAdversary, ConvexLearner
+from olgame.games.convex.tactics import ConvexTactics
+from olgame.native import elementwise
+from olgame.numerics import assign, blend, dot
+
+
+@dataclass
+class ConvexSummary(Summary):
+    best_point: Vector | None = None
+    """The fixed point with the least total loss."""
+
+
+@compiled
+class ConvexGame(Game):
+    """Each round the learner picks a point x, and nature a z. It pays a convex loss, and sees its gradient.
+
+    The comparator is the best fixed point.
+
+    Parameters
+    ----------
+    domain
+        A `Ball`, `Box`, `Simplex` or `Reals`, or a number of dimensions, for the unit ball.
+    horizon
+        The number of rounds.
+    loss
+        "linear" is z.x, with z in the unit ball. "quadratic" is |x - z|^2 / 2, with z among the comparators.
+        Or a `ConvexLoss`, or the pair of functions that one starts with.
+    radius
+        For `Reals`: the comparator lies within this distance of 0.
+
+    Attributes
+    ----------
+    comparators, data_space
+        The spaces of the comparator and of z. The first is the domain, or for `Reals` the ball of `radius`.
+        `project`, `descend`, `minimiser` and the attributes below are about it.
+    dim, centre, diameter, reach
+        `reach` is the greatest distance from the centre.
+    max_gradient, strong_convexity, exp_concavity
+        Of the loss. The last two are 0 if it has none.
+    is_free
+        Whether the domain is `Reals`, so that the learner may leave the comparators' ball.
+
+    Examples
+    --------
+    >>> import olgame as og
+    >>> match = og.play(ConvexGame(og.spaces.Ball(2), horizon=100), "OGD", "Minimax")
+    >>> round(match.regret, 9), round(match.bound, 9)
+    (10.0, 10.0)
+    """
+
+    domain: Any
+    horizon: int
+    loss: Any = "linear"
+    radius: float | None = None
+    gradients: Vector = state()
+    pooled: Vector = state()  # the sum of the z for the linear loss, and their mean for the quadratic
+    scatter: float = state()  # the sum of their squared distances from that mean
+
+    Learner, Adversary = ConvexLearner, ConvexAdversary
+    LearnerEncoding, NatureEncoding = ConvexLearnerEncoding, ConvexNatureEncoding
+    Tactics, Picture = ConvexTactics, ConvexPicture
+    usual_learner, usual_adversary = "OGD", "Drifting"
+    sized_by = "domain"
+    turns = (
+        Turn("learner", "act", plays="points"),
+        Turn("nature", "respond", sees="points", plays="data"),
+        Turn("learner", "update", sees="gradients"),
+    )
+
+    def validate(self) -> None:
+        self.comparators = self._checked_comparators()
+        self.dim, self.form, self.is_free = self.domain.size, self.comparators.form, self.radius is not None
+        self.low, self.high = self.comparators.bounds
+        self.reach, self.diameter = reach_and_diameter(self.comparators)
+        self.require(
+            max(-self.low, self.high) <= LARGEST and self.diameter >= 1 / LARGEST,
+            f"{self.comparators!r} must hold more than one point, and lie within 1e50 of 0; Reals has no ends",
+        )
+        self.centre = frozen("the centre", self.comparators.centre())
+        self._read_loss()
+
+    def _checked_comparators(self) -> Space:
+        if isinstance(self.domain, numbers.Real):
+            vars(self)["domain"] = Ball(whole_number("ConvexGame's dimension", self.domain, 1, MAX_WIDTH))
+        domain = self.domain
+        self.require(
+            type(domain) in (Ball, Box, Simplex, Reals),
+            f"the domain must be a Ball, Box, Simplex or Reals, or a number of dimensions, not {domain!r}",
+        )
+        if type(domain) is not Reals:
+            self.require(self.radius is None, f"radius= is for Reals; {domain!r} has a size of its own")
+            return domain
+        self.require(0 < (self.radius or 0) < math.inf, "on Reals it needs the comparator's radius=, above 0")
+        return Ball(domain.size, self.radius or 0)
+
+    def _read_loss(self) -> None:
+        if type(self.loss) in (tuple, list) and len(self.loss) == 2:
+            vars(self)["loss"] = ConvexLoss(*self.loss)
+        loss = self.loss
+        self.require(
+            isinstance(loss, ConvexLoss) or (isinstance(loss, str) and loss in ("linear", "quadratic")),
+            f"unknown loss {show(loss)}; use 'linear', 'quadratic' or ConvexLoss(value, gradient)",
+        )
+        self.is_linear, self.is_quadratic = loss == "linear", loss == "quadratic"
+        data, stated = (self.comparators, (self.diameter, 1, 0)) if self.is_quadratic else (None, (1, 0, 0))
+        if isinstance(loss, ConvexLoss):
+            self._verify()
+            data, stated = loss.data, loss[3:]  # type: ignore[assignment]
+        self.data_space = data or Ball(self.dim)
+        self.data_size, self.data_form = self.data_space.size, self.data_space.form
+        self.data_low, self.data_high = self.data_space.bounds
+        self.max_gradient, self.strong_convexity, alpha = map(float, stated)
+        self.exp_concavity = max(alpha, self.strong_convexity / self.max_gradient**2)
+
+    def _verify(self) -> None:
+        verify(self.loss, self.comparators)
+
+    def spaces(self) -> dict[str, Space]:
+        return {"points": self.domain, "data": self.data_space, "gradients": Reals(self.dim)}
+
+    # What players may call.
+
+    def project(self, point: Vector) -> Vector:
+        """The nearest comparator."""
+        row = assign(np.empty(self.dim), point)
+        nearest(row, self.form, self.low, self.high)
+        return row
+
+    def descend(self, point: Vector, gradient: Vector, rate: float, may_leave: bool = False) -> Vector:
+        """The projection of `point - rate * gradient`. On `Reals`, a step that `may_leave` needs none."""
+        row = blend(point, 1.0, gradient, -rate)
+        if not (may_leave and self.is_free):
+            nearest(row, self.form, self.low, self.high)
+        return row
+
+    def minimiser(self, direction: Vector) -> Vector:
+        """The comparator with the least inner product with a direction. Of several, it is their centre."""
+        return lowest(direction, self.form, self.low, self.high, False)
+
+    def corner(self, direction: Vector) -> Vector:
+        """As `minimiser`, but always an extreme point."""
+        return lowest(direction, self.form, self.low, self.high, True)
+
+    # The match.
+
+    def reset(self) -> None:
+        self.gradients, self.pooled = np.zeros(self.dim), np.zeros(self.dim)
+
+    def settle(self, points: Vector, data: Vector) -> float:
+        if not self.is_quadratic:
+            return _linear(self.gradients, self.pooled, points, data)
+        share = 1 / (self.t + 1)
+        squared, surprise = _quadratic(self.gradients, self.pooled, points, data, share)
+        self.scatter += (1 - share) * surprise  # Welford's update, which cancels nothing
+        return squared / 2
+
+    def best_loss(self) -> float:
+        return self.scatter / 2 if self.is_quadratic else dot(self.pooled, self.minimiser(self.pooled))
+
+    def best_point(self) -> Vector:
+        return self.pooled.copy() if self.is_quadratic else self.minimiser(self.pooled)
+
+    def summary(self, summary: Summary) -> Summary:
+        return ConvexSummary(**vars(summary), best_point=self.best_point())
+
+    @property
+    def compared_moves(self) -> list[str]:
+        return ["data"] if isinstance(self.loss, ConvexLoss) else super().compared_moves
+
+    def rules_for(self, learner: Any, adversary: Any) -> Game:
+        if not isinstance(self.loss, ConvexLoss):
+            return self
+        is_compiled = all(hasattr(function, "py_func") for function in self.loss[:2])
+        return (_CompiledOwnLoss if is_compiled else _OwnLoss)(**self.parameters())
+
+
+@elementwise(writes=["gradient", "total"], reduces=["sum"])
+def _linear(gradient: Vector, total: Vector, x: Vector, z: Vector) -> Any:
+    return z, total + z, x * z
+
+
+@elementwise(writes=["gradient", "mean"], reduces=["sum", "sum"])
+def _quadratic(gradient: Vector, mean: Vector, x: Vector, z: Vector, share: float) -> Any:
+    return x - z, mean + share * (z - mean), (x - z) * (x - z), (z - mean) * (z - mean)
+
+
+class _OwnLoss(ConvexGame, variant=True):
+    """The best point has no closed form, so it is found numerically from the recorded z."""
+
+    def _verify(self) -> None:
+        """The game that this stands for has done so."""
+        self.value_at, self.gradient_at = self.loss[:2]
+
+    def settle(self, points: Vector, data: Vector) -> float:
+        gradient = assign(
+            self.gradients, np.asarray(self.gradient_at(points.copy(), data.copy()), np.float64)
+        )
+        is_steep = dot(gradient, gradient) > (self.max_gradient * (1 + ROUNDING)) ** 2
+        if is_steep and not (self.is_free and dot(points, points) > self.reach**2):
+            raise IllegalMove("the loss has a gradient that is longer than its max_gradient; raise that")
+        return self.value_at(points.copy(), data.copy())
+
+    def best_loss(self, data: Matrix) -> float:  # type: ignore[override]
+        def total(x: Vector) -> tuple[float, Vector]:
+            rows = data.copy()
+            return sum(self.value_at(x.copy(), z) for z in rows), np.sum(
+                [self.gradient_at(x.copy(), z) for z in data.copy()], axis=0
+            )
+
+        scale = len(data) * self.max_gradient * self.reach
+        found = minimise(lambda x: [part / scale for part in total(x)], self.comparators, self.centre, True)
+        self.found = found
+        return float(total(found)[0])
+
+    def best_point(self) -> Vector:
+        return getattr(self, "found", self.centre).copy()
+
+
+@compiled
+class _CompiledOwnLoss(_OwnLoss, variant=True):
+    pass

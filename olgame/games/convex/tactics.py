@@ -1,0 +1,33 @@
+"""How a learner is attacked in the convex game."""
+
+from collections.abc import Iterator
+
+from olgame.attacks import Finding, Tactics, Target, Value, best_switches
+from olgame.attacks.search.switching import probes
+from olgame.catalogue import built_in
+from olgame.core import NATURE, Adversary
+from olgame.games.convex import minimax
+from olgame.games.convex.plans import ConvexPlan, convex_plans
+
+
+class ConvexTactics(Tactics):
+    @property
+    def has_plans(self) -> bool:
+        return self.game.is_linear or self.game.is_quadratic
+
+    def blind(self) -> Adversary:
+        if minimax.is_solved(self.game):
+            return built_in(NATURE)["Minimax"]()  # type: ignore[return-value]
+        return ConvexPlan(switch=self.game.horizon) if self.has_plans else super().blind()
+
+    def opening(self) -> Adversary:
+        return super().blind()
+
+    def candidates(self, target: Target, budget: float) -> Iterator[Finding]:
+        if self.has_plans:
+            plans = convex_plans(self.game)
+            yield from best_switches(target, ConvexPlan(), plans, probes(self.game.horizon), budget)
+        yield from super().candidates(target, budget)
+
+    def value(self) -> Value | None:
+        return minimax.value(self.game)
