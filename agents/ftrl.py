@@ -69,7 +69,7 @@ class FTRL(EWA):
             return hand_over(self, FTRL, self._in_the_convex_game(game))
         self.require(
             not callable(self.regularizer),
-            "a regularizer of your own is for the convex game, as in ConvexGame(og.spaces.Simplex(n), horizon)",
+            "a regularizer of your own is for the convex game, whose domain may be a Simplex",
         )
         if type(self) is not FTRL:  # handing the match over would skip a subclass's own methods
             self.require(self.regularizer != "l2", "to change FTRL with l2, subclass OGD with lazy=True")

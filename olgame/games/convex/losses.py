@@ -1,5 +1,6 @@
 """A convex loss of the user's own."""
 
+import functools
 import itertools
 import math
 import numbers
@@ -8,10 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from olgame.arrays import Vector
+from olgame.arrays import Matrix, Vector
+from olgame.core import compiled
 from olgame.core.parameters import show
 from olgame.core.spaces import ROUNDING, Ball, Space
 from olgame.errors import BadInput
+from olgame.games.convex.geometry import LARGEST, minimise, reach_and_diameter
 
 _TRIED = 6  # corners of a space, and as many random points
 
@@ -59,6 +62,31 @@ class ConvexLoss(NamedTuple):
         return f"ConvexLoss({', '.join([show(self.value), show(self.gradient), *stated])})"
 
 
+def is_compiled(loss: ConvexLoss) -> bool:
+    return hasattr(loss.value, "py_func") and hasattr(loss.gradient, "py_func")
+
+
+def best_fit(loss: ConvexLoss, comparators: Space, data: Matrix) -> tuple[Vector, float]:
+    """The point with the least total loss on these z, and that loss."""
+    rows, counts = np.unique(data, axis=0, return_counts=True)  # an attack repeats a few moves
+    total = _totalling(loss.value, loss.gradient, is_compiled(loss))
+    shares = counts / (len(data) * loss.max_gradient * reach_and_diameter(comparators)[0])
+    point = minimise(lambda x: total(x, rows, shares), comparators, comparators.centre(), True)
+    return point, float(total(point, rows, 1.0 * counts)[0])
+
+
+@functools.lru_cache(maxsize=64)
+def _totalling(value: Any, gradient: Any, compiles: bool) -> Any:
+    def total(x: Vector, rows: Matrix, shares: Vector) -> tuple[float, Vector]:
+        paid, slope = 0.0, np.zeros(len(x))
+        for i in range(len(rows)):
+            paid += shares[i] * value(x.copy(), rows[i].copy())
+            slope += shares[i] * np.asarray(gradient(x.copy(), rows[i].copy()))
+        return paid, slope
+
+    return compiled(total) if compiles else total
+
+
 def verify(loss: ConvexLoss, comparators: Space) -> None:
     """Refuse a loss that is not what it states, at a few corners and random points."""
     if not (callable(loss.value) and callable(loss.gradient)):
@@ -66,22 +94,18 @@ def verify(loss: ConvexLoss, comparators: Space) -> None:
     data = loss.data or Ball(comparators.size)
     if not isinstance(data, Space) or data.is_number:
         raise BadInput(f"ConvexLoss's data must be a Ball, Box, Simplex or Reals, not {data!r}")
-    for name in "max_gradient", "strong_convexity", "exp_concavity":
-        number, may_be_zero = getattr(loss, name), name != "max_gradient"
-        if not (
-            isinstance(number, numbers.Real) and (1e-50 <= number <= 1e50 or (may_be_zero and number == 0))
-        ):
-            raise BadInput(
-                f"ConvexLoss's {name} must be a finite number above 0{', or 0' * may_be_zero}, not {number!r}"
-            )
+    for name, least in {"max_gradient": 1 / LARGEST, "strong_convexity": 0, "exp_concavity": 0}.items():
+        number = getattr(loss, name)
+        if not (isinstance(number, numbers.Real) and least <= float(number) <= LARGEST):
+            raise BadInput(f"ConvexLoss's {name} must be a number from {least:g} to 1e50, not {number!r}")
     points, longest = _points(comparators), 0.0
     for z in _points(data):
         tried = [(x, *_try(loss, x, z)) for x in points]
         longest = max(longest, *(math.hypot(*gradient) for _, _, gradient in tried))
         for (x, here, gradient), (y, there, _) in itertools.permutations(tried, 2):
-            slope = gradient @ (y - x)
+            slope = float(gradient @ (y - x))
             rise = there - here + ROUNDING * (abs(here) + abs(there) + abs(slope)) + 1e-12
-            if fault := _fault(loss, rise, slope, (y - x) @ (y - x)):
+            if fault := _fault(loss, rise, slope, math.dist(x, y) ** 2):
                 raise BadInput(f"{loss!r} {fault}: see x = {show(x)} and {show(y)}, for z = {show(z)}")
     if longest > loss.max_gradient * (1 + ROUNDING):
         raise BadInput(f"{loss!r} has a gradient of length {longest:.6g}; give the greatest as max_gradient=")
@@ -111,7 +135,7 @@ def _try(loss: ConvexLoss, x: Vector, z: Vector) -> tuple[float, Vector]:
             raise ValueError(f"they give {value} and {show(gradient)}")
     except (ArithmeticError, IndexError, TypeError, ValueError) as error:
         raise BadInput(
-            f"{loss!r} fails for x = {show(x)} and z = {show(z)} ({error}); its functions of (x, z) must give "
-            "a finite number, and a finite vector as long as x"
+            f"{loss!r} fails for x = {show(x)} and z = {show(z)} ({error}); its functions of (x, z) must "
+            "give a finite number, and a finite vector as long as x"
         ) from error
     return value, gradient

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from olgame.arrays import Matrix, Vector
-from olgame.attacks.explanations import Narrator, number
+from olgame.arrays import Matrix
+from olgame.attacks.explanations import Narrator
 from olgame.core import Summary
 from olgame.pictures import Panel, Picture
 
@@ -16,8 +16,8 @@ class ConvexNarrator(Narrator):
     """It knows the habits of nature that follow the learner, and so have no pattern of their own."""
 
     def story(self) -> str:
-        game, z = self.match.game, self.match.data
-        if len(z) > 3 and game.is_linear:
+        game: Any = self.match.game
+        if len(z := self.match.data) > 3 and game.is_linear:
             before = z.cumsum(axis=0) - z
             turns = abs((before * z).sum(axis=1)) <= 1e-6 * np.linalg.norm(before, axis=1)
             if (turns & (np.linalg.norm(z, axis=1) > 0.99) & before.any(axis=1))[1:].mean() > _SHARE:
@@ -26,9 +26,8 @@ class ConvexNarrator(Narrator):
         return super().story()
 
     def irregular(self, rows: Matrix) -> str:
-        lengths: Vector = np.linalg.norm(rows, axis=1)
-        drift = round(float(np.linalg.norm(rows.mean(axis=0))), 3)
-        return f"z varies, with a mean length of {number(round(lengths.mean(), 3))} and a mean of length {drift:g}"
+        length, drift = np.linalg.norm(rows, axis=1).mean(), np.linalg.norm(rows.mean(axis=0))
+        return f"z varies (its length averages {length:.3g}, and its mean has length {round(drift, 3):.3g})"
 
 
 class ConvexPicture(Picture):

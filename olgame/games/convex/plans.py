@@ -16,7 +16,7 @@ from olgame.numerics import add, argmin, assign, dot, fill
 
 @function()
 def sideways(total: Vector, lean: Vector) -> Vector:
-    """The unit vector at right angles to `total` that goes furthest along `lean`, in two dimensions or more."""
+    """The unit vector at right angles to `total` that goes furthest along `lean`. It needs two dimensions."""
     axis, side = total.copy(), lean.copy()
     make_unit(axis)
     if keep_across(side, axis) == 0:

@@ -14,8 +14,8 @@ from olgame.core.parameters import frozen, show
 from olgame.core.spaces import ROUNDING, Ball, Box, Reals, Simplex, Space, nearest
 from olgame.errors import IllegalMove
 from olgame.games.convex.encodings import ConvexLearnerEncoding, ConvexNatureEncoding
-from olgame.games.convex.geometry import LARGEST, lowest, minimise, reach_and_diameter
-from olgame.games.convex.losses import ConvexLoss, verify
+from olgame.games.convex.geometry import LARGEST, lowest, reach_and_diameter
+from olgame.games.convex.losses import ConvexLoss, best_fit, is_compiled, verify
 from olgame.games.convex.picture import ConvexPicture
 from olgame.games.convex.roles import ConvexAdversary, ConvexLearner
 from olgame.games.convex.tactics import ConvexTactics
@@ -93,7 +93,7 @@ class ConvexGame(Game):
         self.reach, self.diameter = reach_and_diameter(self.comparators)
         self.require(
             max(-self.low, self.high) <= LARGEST and self.diameter >= 1 / LARGEST,
-            f"{self.comparators!r} must hold more than one point, and lie within 1e50 of 0; Reals has no ends",
+            f"{self.comparators!r} must hold more than one point, and lie within 1e50 of 0",
         )
         self.centre = frozen("the centre", self.comparators.centre())
         self._read_loss()
@@ -189,8 +189,7 @@ class ConvexGame(Game):
     def rules_for(self, learner: Any, adversary: Any) -> Game:
         if not isinstance(self.loss, ConvexLoss):
             return self
-        is_compiled = all(hasattr(function, "py_func") for function in self.loss[:2])
-        return (_CompiledOwnLoss if is_compiled else _OwnLoss)(**self.parameters())
+        return (_CompiledOwnLoss if is_compiled(self.loss) else _OwnLoss)(**self.parameters())
 
 
 @elementwise(writes=["gradient", "total"], reduces=["sum"])
@@ -211,25 +210,16 @@ class _OwnLoss(ConvexGame, variant=True):
         self.value_at, self.gradient_at = self.loss[:2]
 
     def settle(self, points: Vector, data: Vector) -> float:
-        gradient = assign(
-            self.gradients, np.asarray(self.gradient_at(points.copy(), data.copy()), np.float64)
-        )
+        given = self.gradient_at(points.copy(), data.copy())
+        gradient = assign(self.gradients, np.asarray(given, np.float64))
         is_steep = dot(gradient, gradient) > (self.max_gradient * (1 + ROUNDING)) ** 2
         if is_steep and not (self.is_free and dot(points, points) > self.reach**2):
             raise IllegalMove("the loss has a gradient that is longer than its max_gradient; raise that")
         return self.value_at(points.copy(), data.copy())
 
     def best_loss(self, data: Matrix) -> float:  # type: ignore[override]
-        def total(x: Vector) -> tuple[float, Vector]:
-            rows = data.copy()
-            return sum(self.value_at(x.copy(), z) for z in rows), np.sum(
-                [self.gradient_at(x.copy(), z) for z in data.copy()], axis=0
-            )
-
-        scale = len(data) * self.max_gradient * self.reach
-        found = minimise(lambda x: [part / scale for part in total(x)], self.comparators, self.centre, True)
-        self.found = found
-        return float(total(found)[0])
+        self.found, least = best_fit(self.loss, self.comparators, data)
+        return least
 
     def best_point(self) -> Vector:
         return getattr(self, "found", self.centre).copy()
