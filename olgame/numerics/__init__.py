@@ -3,5 +3,6 @@
 Each takes vectors, and one that writes to a vector returns it. NumPy expressions work in compiled code too.
 """
 
+from olgame.numerics.matrices import *  # noqa: F403
 from olgame.numerics.products import *  # noqa: F403
 from olgame.numerics.vectors import *  # noqa: F403
