@@ -6,6 +6,7 @@ from olgame.arrays import Indices, Matrix, Vector
 from olgame.core import Adversary, compiled, state
 from olgame.core.roles import Universal
 from olgame.core.seat import Step
+from olgame.core.spaces import IN_BALL, SUMS_TO_ONE, forgive, nearest
 from olgame.numerics import argmax, argmin, assign, mix
 
 MOST_PHASES = 12
@@ -59,6 +60,10 @@ class Phases(Universal, Adversary):
             slot, start = step.move(place), self.starts[step.first_move + place]
             slot.is_absent = start < 0
             if start >= 0:
+                if self.moved_in >= 0 and (slot.form in (IN_BALL, SUMS_TO_ONE)):
+                    move = self.row[start : start + len(slot.values)]  # it may have entries of both A and B
+                    if not forgive(move, slot.form, slot.low, slot.high, False):
+                        nearest(move, slot.form, slot.low, slot.high)
                 row = self.plan[0] if self.moved_in < 0 else self.row
                 slot.put(row[start : start + len(slot.values)])
 
