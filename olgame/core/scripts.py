@@ -9,7 +9,7 @@ from olgame.core.component import compiled
 from olgame.core.roles import Adversary, Universal
 from olgame.core.seat import Step
 from olgame.core.turns import NATURE
-from olgame.native import Record, record_at
+from olgame.native import Record, prefetch, record_at
 
 
 class _Line(Record):
@@ -62,6 +62,8 @@ class Script(Universal, Adversary):
             else:
                 slot.is_absent = False
                 slot.put(rows[self.t][line.start : line.start + size])
+                if size > 16 and self.t + 4 < len(rows):  # wide data outruns the processor's own guesses
+                    prefetch(rows[self.t + 4])
 
 
 _NO_ROWS = np.zeros((0, 1)), 0

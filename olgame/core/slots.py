@@ -80,8 +80,12 @@ class Slot(Record):
         """Take a move. Compiled code checks it here, in the pass that copies it; else the board does."""
         row = self.as_row(values)
         if native.in_compiled_code():
-            lowest, highest, mass = _copy_and_measure(row, self.values)
-            if not self.is_plainly_legal(lowest, highest, mass):
+            if self.form == IN_BALL:
+                is_legal = self.is_short(_copy_and_square(row, self.values))
+            else:
+                lowest, highest, mass = _copy_and_measure(row, self.values)
+                is_legal = self.is_plainly_legal(lowest, highest, mass)
+            if not is_legal:
                 native.call_at(self.check_at, (self,))
 
     def put_number(self, value: Any) -> None:
@@ -140,8 +144,12 @@ class Slot(Record):
         if self.form == SUMS_TO_ONE:
             return is_legal & (abs(mass - 1) <= EXACT)
         if self.form == IN_BALL:
-            return is_legal & (dot(self.values, self.values) <= self.high * self.high)
+            return self.is_short(dot(self.values, self.values))
         return is_legal & (mass == np.floor(mass)) & ((self.form != SIGNED) | (mass != 0))
+
+    def is_short(self, squared_length: float) -> bool:
+        """A point that was projected onto a ball may lie a few of float64's steps outside it."""
+        return squared_length <= self.high * self.high * (1 + EXACT / 4)
 
     @exported()
     def check(self) -> None:
@@ -155,6 +163,11 @@ class Slot(Record):
 @native.elementwise(writes=["out"], reduces=["min", "max", "sum"])
 def _copy_and_measure(row: Vector, out: Vector) -> Any:
     return row, row, row, row
+
+
+@native.elementwise(writes=["out"], reduces=["sum"])
+def _copy_and_square(row: Vector, out: Vector) -> Any:
+    return row, row * row
 
 
 @native.elementwise(reduces=["min", "max", "sum"])

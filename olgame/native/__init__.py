@@ -20,7 +20,7 @@ from olgame.native.calls import (
 from olgame.native.compiler import HELPERS, Function, as_plain, function, processor, warm_up, when_compiling
 from olgame.native.digest import digest
 from olgame.native.generators import Stream, has_drawn, is_stream, new_generator, reseed
-from olgame.native.loops import elementwise
+from olgame.native.loops import elementwise, prefetch
 from olgame.native.memory import zeros
 from olgame.native.moves import (
     MAX_PARTS,
@@ -83,6 +83,7 @@ __all__ = [
     "package_of",
     "parts",
     "point_at",
+    "prefetch",
     "processor",
     "read_only",
     "record_at",

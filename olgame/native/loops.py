@@ -202,3 +202,18 @@ def elementwise(
     of `reduces` ("sum", "min" or "max"). The loop returns the reductions, or else the first vector written.
     """
     return lambda formula: Elementwise(formula, writes, reduces)
+
+
+@intrinsic
+def prefetch(typing_context: Any, row: Any) -> Any:
+    """Have the processor fetch a contiguous vector from memory, for use soon. For compiled code only."""
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        column, half, byte = _Column(context, builder, row, values[0]), ir.IntType(32), cgutils.voidptr_t
+        kind = ir.FunctionType(ir.VoidType(), [byte, half, half, half])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        with cgutils.for_range_slice(builder, WORD(0), column.length, WORD(_WIDEST)) as (start, _):
+            builder.call(fetch, [builder.bitcast(column._pointer(start, 0), byte), half(0), half(2), half(1)])
+        return context.get_dummy_value()
+
+    return types.none(row), codegen

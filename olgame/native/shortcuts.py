@@ -34,7 +34,9 @@ def _zeros(typing_context: Any, shape: Any) -> Any:
         with cgutils.if_unlikely(builder, builder.icmp_unsigned(">", length, WORD(2**56))):
             context.call_conv.return_user_exc(builder, ValueError, ("an array's length is negative or huge",))
         size = builder.mul(length, WORD(8))
-        count = context.nrt.meminfo_alloc_aligned(builder, size, 32)
+        # A long vector starts on a cache line, so that no load of eight floats spans two.
+        is_long, half = builder.icmp_unsigned(">", length, WORD(32)), cgutils.int32_t
+        count = context.nrt.meminfo_alloc_aligned(builder, size, builder.select(is_long, half(64), half(32)))
         data = context.nrt.meminfo_data(builder, count)
         cgutils.memset(builder, data, size, 0)
         array = context.make_array(_VECTOR)(context, builder)
