@@ -19,4 +19,4 @@ class Opposing(Pushing):
     """
 
     def respond(self, x: Vector) -> Vector:
-        return self.against(x - self.game.centre)
+        return self.against(x)

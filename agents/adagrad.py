@@ -6,7 +6,7 @@ import numpy as np
 
 from olgame import ConvexLearner, Summary, Vector, compiled, state
 from olgame.core.spaces import BOUNDED
-from olgame.numerics import add_squares, dot
+from olgame.numerics import add, add_squares, dot
 
 
 @compiled
@@ -32,7 +32,7 @@ class AdaGrad(ConvexLearner):
     squares: Vector = state()  # for each coordinate of a box, and otherwise one for all
 
     def reset(self) -> None:
-        self.point = self.game.centre.copy()
+        self.point = add(np.zeros(self.game.dim), self.game.centre)
         self.squares = np.zeros(self.game.dim if self.game.form == BOUNDED else 1)
 
     def span(self) -> float:
@@ -44,11 +44,13 @@ class AdaGrad(ConvexLearner):
     def update(self, gradient: Vector) -> None:
         rate = self.span() / math.sqrt(2)
         if len(self.squares) > 1:
-            add_squares(self.squares, gradient, 0.0)
-            self.point = self.game.descend(self.point, gradient / np.sqrt(self.squares + 1e-300), rate)
+            scaled = gradient / np.sqrt(add_squares(self.squares, gradient, 0.0) + 1e-300)
+            self.game.descend(self.point, scaled, rate, out=self.point)
         else:
             self.squares[0] += dot(gradient, gradient)
-            self.point = self.game.descend(self.point, gradient, rate / math.sqrt(self.squares[0] + 1e-300))
+            self.game.descend(
+                self.point, gradient, rate / math.sqrt(self.squares[0] + 1e-300), out=self.point
+            )
 
     def guarantee(self) -> float:
         return self.game.diameter * self.game.max_gradient * math.sqrt(2 * self.game.horizon)

@@ -68,11 +68,16 @@ class Doubling(_Epochs, HedgeLearner):
     [0.24, 0.76]
     """
 
+    def validate(self) -> None:
+        if self.learner.games and self._role():
+            vars(self)["games"] = self.learner.games
+
     def for_game(self, game: Any) -> Player:
-        if self._role() is HedgeLearner:
+        learner: Any = self.learner.for_game(game) if isinstance(game, self.games) else self.learner
+        if learner._role() is HedgeLearner:
             return self
         self.require(type(self) is Doubling, "a subclass can hold only a Hedge learner")
-        return _InAnyRole(self.learner, absences=getattr(self.learner, "absences", False))
+        return _InAnyRole(learner, absences=getattr(learner, "absences", False))
 
     def act(self) -> Vector:
         return self.current().act()

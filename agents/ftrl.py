@@ -145,6 +145,10 @@ class _Numerical(_Regularized):
     def cost(self, totals: Vector, point: Vector) -> float:
         return dot(totals, point) + self.penalty(point)
 
+    def inside(self, point: Vector) -> Vector:
+        """The point drawn a little off the boundary, where a barrier or x ln x has no value."""
+        return point + 1e-12 * (self.game.centre - point)
+
     def reset(self) -> None:
         self.point = self.game.centre.copy()
         super().reset()
@@ -159,14 +163,14 @@ class _Numerical(_Regularized):
 
     def leader(self, totals: Vector) -> Vector:
         scale = self.game.reach * (math.sqrt(dot(totals, totals)) + self.game.reach / self.rate)
-
-        def objective(point: Vector) -> float:
-            # Drawn a little inside, where a barrier or x ln x is defined.
-            inside = point + 1e-12 * (self.game.centre - point)
-            return min(self.cost(totals, inside) / scale, 1e6)
-
-        found = minimise(objective, self.game.comparators, self.point, False)
-        found += 1e-12 * (self.game.centre - found)
+        found = self.inside(
+            minimise(
+                lambda x: min(self.cost(totals, self.inside(x)) / scale, 1e6),
+                self.game.comparators,
+                self.point,
+                False,
+            )
+        )
         return min(found, self.point, key=lambda point: self.cost(totals, point))
 
     def update(self, gradient: Vector) -> None:
@@ -175,9 +179,6 @@ class _Numerical(_Regularized):
         self.stability += max(self.cost(totals, last) - self.cost(totals, self.point), 0.0)
 
     def bound(self, summary: Summary) -> float:
-        best = summary.best_point
-        if math.isinf(self.penalty(best)):
-            return math.inf
-        return super().bound(summary) + max(
-            self.cost(self.totals, self.point) - self.cost(self.totals, best), 0.0
-        )
+        best, totals = summary.best_point, self.totals
+        last = max(self.cost(totals, self.point), self.cost(totals, self.inside(best)))
+        return self.stability + last - dot(totals, best) - self.penalty(self.first())

@@ -168,7 +168,8 @@ class _Convex(_Descent, ConvexLearner):
 
     def reset(self) -> None:
         self.rate = self.tuned_rate() if self.eta is None else self.eta
-        self.totals, self.weights, self.spread = np.zeros(self.game.dim), self.game.centre.copy(), 0.0
+        self.totals, self.spread = np.zeros(self.game.dim), 0.0
+        self.weights = add(np.zeros(self.game.dim), self.game.centre)
 
     def share(self) -> float:
         return 1.0 if self.is_fixed else 1 / (math.sqrt(self.t + 1) if self.is_anytime else self.t + 1)
@@ -177,7 +178,7 @@ class _Convex(_Descent, ConvexLearner):
         return self.share() * dot(gradient, gradient)
 
     def descend(self, point: Vector, gradient: Vector) -> Vector:
-        return self.game.descend(point, gradient, self.rate * self.share(), self.is_fixed)
+        return self.game.descend(point, gradient, self.rate * self.share(), self.is_fixed, self.weights)
 
     def weights_at(self, totals: Vector, t: int) -> Vector:
         return self.descend(self.game.centre, totals)

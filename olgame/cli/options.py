@@ -114,7 +114,17 @@ def games(
     allowed = [cls for cls in known if given(cls).keys() <= parameter_names(cls).keys()] or known
     fitting = own[:1] or [cls for cls in allowed if all(is_meant_for(cls, player) for player in players)]
     # If none fits, the first one's error will name a player that cannot play it.
-    return [names.construct(cls, [], parameters(cls)) for cls in fitting or allowed[:1]]
+    found, refusals = [], []
+    for cls in fitting or allowed[:1]:
+        try:
+            found.append(names.construct(cls, [], parameters(cls)))
+        except BadInput as refusal:
+            if loss is None:  # which may be another game's
+                raise
+            refusals.append(refusal)
+    if not found:
+        raise refusals[0]
+    return found
 
 
 def measures(texts: list[str] | None) -> dict[str, Measure]:

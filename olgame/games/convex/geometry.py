@@ -8,7 +8,7 @@ import numpy as np
 
 from olgame.arrays import Vector
 from olgame.core.spaces import IN_BALL, SUMS_TO_ONE, Space
-from olgame.native import function
+from olgame.native import elementwise, function
 from olgame.numerics import argmin, assign, dot, fill, hardmin
 
 LARGEST = 1e50  # of a domain's size or a rate, so that no square of their product overflows
@@ -22,6 +22,13 @@ def reach_and_diameter(space: Space) -> tuple[float, float]:
         return math.sqrt(1 - 1 / space.size), math.sqrt(2.0 * (space.size > 1))
     diameter = (high - low) * (1.0 if space.form == IN_BALL else math.sqrt(space.size))
     return diameter / 2, diameter
+
+
+@elementwise(writes=["out"], reduces=["sum"])
+def shifted(out: Vector, point: Vector, direction: Vector, scale: float) -> Any:
+    """Set `out` to `point + scale * direction`, and return its squared length."""
+    moved = point + scale * direction
+    return moved, moved * moved
 
 
 @function()

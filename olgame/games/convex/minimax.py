@@ -42,17 +42,21 @@ class BestPlay(Player):
 
 
 def is_solved(game: Any) -> bool:
-    return game.is_quadratic or (game.is_linear and (game.form == IN_BALL or game.dim == 1))
+    if game.is_quadratic:
+        return game.horizon <= 10**9  # `shrinkage` takes a step for each round
+    return game.is_linear and (game.form == IN_BALL or game.dim == 1)
 
 
 def require_solved(player: Player, game: Any) -> None:
-    plays = "the quadratic loss, and the linear loss on a ball, on Reals or in one dimension"
+    plays = (
+        "the quadratic loss up to horizon 1e9, and the linear loss on a ball, on Reals or in one dimension"
+    )
     player.require(is_solved(game), f"{game!r} is not solved; it plays {plays}")
 
 
 def value(game: Any) -> Value | None:
     """Where the linear game is not solved, a fair coin between two opposite moves gives a lower bound."""
-    if game.is_quadratic:
+    if game.is_quadratic and is_solved(game):
         return Value(game.reach**2 / 2 * shrinkage(game.horizon)[1], True)
     if not game.is_linear:
         return None

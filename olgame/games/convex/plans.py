@@ -7,11 +7,11 @@ import numpy as np
 
 from olgame.arrays import Vector
 from olgame.core import compiled, state
-from olgame.games.convex.geometry import TINY
+from olgame.games.convex.geometry import TINY, shifted
 from olgame.games.convex.roles import ConvexAdversary
 from olgame.games.linear.geometry import keep_across, make_unit
 from olgame.native import function
-from olgame.numerics import add, argmin, assign, dot, fill
+from olgame.numerics import add, argmin, assign, fill
 
 
 @function()
@@ -28,19 +28,24 @@ def sideways(total: Vector, lean: Vector) -> Vector:
 class Pushing(ConvexAdversary):
     """An adversary for the linear and the quadratic loss."""
 
+    z: Vector = state()
+
     def for_game(self, game: Any) -> Any:
         self.require(game.is_linear or game.is_quadratic, "it plays the linear and the quadratic loss")
         return self
 
-    def against(self, lean: Vector) -> Vector:
-        """The z that most hurts a point that is `lean` from the centre."""
-        if self.game.is_quadratic:
-            return self.game.corner(lean)
-        z = lean.copy()
-        if dot(z, z) <= TINY * TINY:  # a direction within the domain, which on a simplex is not an axis
-            z = self.game.corner(fill(z, 0.0)) - self.game.centre
-        make_unit(z)
-        return z
+    def reset(self) -> None:
+        self.z = np.zeros(self.game.dim)
+
+    def against(self, x: Vector) -> Vector:
+        """Set `z` to what makes x lose most, compared with the centre."""
+        game, z = self.game, self.z
+        squared_length = shifted(z, x, game.centre, -1.0)
+        if game.is_quadratic:
+            return assign(z, game.corner(z))
+        if squared_length <= TINY * TINY:  # any direction within the domain, which on a simplex is no axis
+            squared_length = shifted(z, game.corner(fill(z, 0.0)), game.centre, -1.0)
+        return assign(z, z, 1 / math.sqrt(squared_length))
 
 
 @compiled
@@ -57,19 +62,18 @@ class ConvexPlan(Pushing):
     size: float = 1.0
     switch: int = 0
     total: Vector = state()
-    z: Vector = state()
 
     def reset(self) -> None:
-        self.total, self.z = np.zeros(self.game.dim), np.zeros(self.game.dim)
+        super().reset()
+        self.total = np.zeros(self.game.dim)
 
     def respond(self, x: Vector) -> Vector:
         if self.t > self.switch or (self.waits and 0 < self.t < self.switch):
             return self.z
-        lean = x - self.game.centre
         if self.turns and self.t < self.switch:
-            assign(self.z, sideways(self.total, lean))
+            assign(self.z, sideways(self.total, x - self.game.centre))
         else:
-            assign(self.z, self.against(lean))
+            self.against(x)
         if self.t < self.switch and self.size < 1:
             add(assign(self.z, self.z, self.size), self.game.centre, (1 - self.size) * self.game.is_quadratic)
         add(self.total, self.z)

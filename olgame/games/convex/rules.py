@@ -1,4 +1,4 @@
-"""The rules of the convex game, and their variant for a loss of the user's own."""
+"""The rules of the convex game, and their variants for the linear loss and for one of the user's own."""
 
 import math
 import numbers
@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from olgame.arrays import Matrix, Vector
-from olgame.core import Game, Summary, Turn, compiled, state
+from olgame.core import Game, Player, Summary, Turn, compiled, state
 from olgame.core.limits import MAX_WIDTH, whole_number
 from olgame.core.parameters import frozen, show
-from olgame.core.spaces import ROUNDING, Ball, Box, Reals, Simplex, Space, nearest
+from olgame.core.spaces import IN_BALL, ROUNDING, Ball, Box, Reals, Simplex, Space, nearest
 from olgame.errors import IllegalMove
 from olgame.games.convex.encodings import ConvexLearnerEncoding, ConvexNatureEncoding
-from olgame.games.convex.geometry import LARGEST, lowest, reach_and_diameter
+from olgame.games.convex.geometry import LARGEST, lowest, reach_and_diameter, shifted
 from olgame.games.convex.losses import ConvexLoss, best_fit, is_compiled, verify
 from olgame.games.convex.picture import ConvexPicture
 from olgame.games.convex.roles import ConvexAdversary, ConvexLearner
 from olgame.games.convex.tactics import ConvexTactics
 from olgame.native import elementwise
-from olgame.numerics import assign, blend, dot
+from olgame.numerics import assign, dot
 
 
 @dataclass
@@ -145,11 +145,19 @@ class ConvexGame(Game):
         nearest(row, self.form, self.low, self.high)
         return row
 
-    def descend(self, point: Vector, gradient: Vector, rate: float, may_leave: bool = False) -> Vector:
-        """The projection of `point - rate * gradient`. On `Reals`, a step that `may_leave` needs none."""
-        row = blend(point, 1.0, gradient, -rate)
-        if not (may_leave and self.is_free):
+    def descend(
+        self, point: Vector, gradient: Vector, rate: float, may_leave: bool = False, out: Vector | None = None
+    ) -> Vector:
+        """The projection of `point - rate * gradient`, in `out` if that is given, which may be `point`.
+
+        On `Reals`, a step that `may_leave` the comparators' ball is not projected.
+        """
+        row = np.empty(self.dim) if out is None else out
+        squared_length = shifted(row, point, gradient, -rate)
+        if self.form != IN_BALL:
             nearest(row, self.form, self.low, self.high)
+        elif squared_length > self.high * self.high and not (may_leave and self.is_free):
+            assign(row, row, self.high / math.sqrt(squared_length))
         return row
 
     def minimiser(self, direction: Vector) -> Vector:
@@ -187,9 +195,17 @@ class ConvexGame(Game):
         return ["data"] if isinstance(self.loss, ConvexLoss) else super().compared_moves
 
     def rules_for(self, learner: Any, adversary: Any) -> Game:
-        if not isinstance(self.loss, ConvexLoss):
-            return self
-        return (_CompiledOwnLoss if is_compiled(self.loss) else _OwnLoss)(**self.parameters())
+        if isinstance(self.loss, ConvexLoss):
+            return (_CompiledOwnLoss if is_compiled(self.loss) else _OwnLoss)(**self.parameters())
+        is_match = isinstance(learner, Player) and isinstance(adversary, Player) and type(self) is ConvexGame
+        return _Linear(**self.parameters()) if self.is_linear and is_match else self
+
+
+@compiled
+class _Linear(ConvexGame, variant=True):
+    """The gradient is z itself, so the learner can be shown that without a copy."""
+
+    turns = (*ConvexGame.turns[:2], Turn("learner", "update", sees="data"))
 
 
 @elementwise(writes=["gradient", "total"], reduces=["sum"])
