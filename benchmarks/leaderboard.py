@@ -51,10 +51,18 @@ SECTIONS = {
     ),
     "Bandit": [(og.BanditGame(n, 1000), goal) for goal in ("", "adaptive") for n in (2, 10)],
     "Linear, margin 0.1": plain(og.LinearGame(2, 1000), og.LinearGame(3, 1000), og.LinearGame(100, 1000)),
+    "Convex": plain(
+        og.ConvexGame(2, 1000, "quadratic"),
+        og.ConvexGame(og.spaces.Box(-1, 1, 10), 1000),
+        og.ConvexGame(1, 1000),
+        og.ConvexGame(10, 1000),
+    ),
 }
 
 
 def heading(game, goal):
+    if isinstance(game, og.ConvexGame):
+        return f"{type(game.domain).__name__}, d = {game.dim}, T = {game.horizon}, {game.loss}"
     size = f"d = {game.dim}" if isinstance(game, og.LinearGame) else f"n = {game.n}"
     loss = game.loss if isinstance(game, og.ExpertsGame) else ""
     return ", ".join(filter(None, [size, f"T = {game.horizon}", loss, goal]))

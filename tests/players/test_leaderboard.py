@@ -18,6 +18,7 @@ GAMES = [
     og.BanditGame(3, 40),
     og.LinearGame(2, 30),
     og.LinearGame(6, 120),
+    og.ConvexGame(2, 30),
 ]
 
 
