@@ -42,13 +42,12 @@ def bound_for_all(
         return None
     with contextlib.closing(Table(game, learner, None)) as table:
         table.start(match.seed if match else 0, 0)
-        fresh = table.learner.running
         if not (table.is_at_home and kind_of_bound(table)) or (table.samples and not measure.averages):
             return None
-        bound = stated_bound(fresh, measure, None)
+        bound = stated_bound(table, measure, None)
         if bound is None and match and adversary:
             try:
-                bound = stated_bound(fresh, measure, anything)
+                bound = stated_bound(table, measure, anything)
                 # A bound that reads the learner's state differs once the match has been played.
                 after = _after(match, learner, adversary, measure, anything)
             except (_DependsOnTheSequence, ArithmeticError):
@@ -63,4 +62,4 @@ def _after(match: Match, learner: Learner, adversary: Adversary, measure: Measur
     with contextlib.closing(Table(match.game, learner, adversary)) as table:
         table.start(match.seed, 0)
         table.play(match.game.horizon)
-        return stated_bound(table.learner.running, measure, summary)
+        return stated_bound(table, measure, summary)

@@ -66,7 +66,7 @@ class Claim(NamedTuple):
         if self.hook == GUARANTEE:  # it is for every sequence, so it is asked of a learner that has seen none
             with contextlib.closing(Table(table.game, table.players["learner"], None)) as fresh:
                 fresh.start(0, 0)
-                promised = stated_bound(fresh.learner.running, measure, None)
+                promised = stated_bound(fresh, measure, None)
         return figures
 
 

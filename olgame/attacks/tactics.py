@@ -139,7 +139,9 @@ class Tactics:
 
     def is_fixed_sequence(self, summary: Any) -> bool:
         """Whether a learner's guarantee for every sequence speaks of the match."""
-        return bool(summary.oblivious) or self.game.protocol.sees_every_move("learner")
+        return (
+            bool(summary.oblivious) or self.game.shows_regret or self.game.protocol.sees_every_move("learner")
+        )
 
     def value(self) -> Value | None:
         """The regret that nature can force on every learner, or None where nothing is proven."""

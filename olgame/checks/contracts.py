@@ -144,7 +144,7 @@ def _repeatable(player: Player, pairing: Pairing) -> dict[str, str]:
         failures[STATE] = f"{', '.join(counters)} changed during a match; set such state on self, in reset()"
     if differs and not failures:
         failures[RANDOMNESS] = f"{again}, from round {differs}; draw from self.rng, and keep state on self"
-    if not (failures or is_learner) and pairing.adversary.oblivious is True:
+    if not (failures or is_learner) and getattr(pairing.adversary, "oblivious", False) is True:
         seeing = copy.copy(pairing.adversary)
         vars(seeing)["oblivious"] = False
         if differs := _first_difference(first, _moves(pairing._replace(adversary=seeing), rounds, seed=0)):

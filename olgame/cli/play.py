@@ -35,7 +35,8 @@ def command(
     players = as_player(learner, LEARNER), *options.adversaries([adversary], limit, adaptive)
     rules = options.games(game, n, horizon, loss, sample, players)[0]
     match = play(rules, *players, seed=seed, repeat=repeat, measures=options.measures(measure))
-    figures = {name: getattr(match, name) for name in (*_FIGURES, *_LINEAR)}
+    own = [name for name, value in vars(match.summary).items() if isinstance(value, float)]
+    figures = {name: getattr(match, name) for name in (*_FIGURES, *_LINEAR, *own) if name[0] != "_"}
     if json:
         facts = "learner", "adversary", "seed", "repeat", "compiled", "bound_kind", "why_no_bound", "broken"
         figures |= {"measures": match.measures, "bounds": match.bounds}

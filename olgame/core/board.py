@@ -239,7 +239,10 @@ class Board(Record):
                         if not has_moved:
                             return
                         has_moved = False
-                    step.perform(matches)
+                    if step.is_late:
+                        step.take_late()
+                    else:
+                        step.perform(matches)
                 else:
                     step.skip()
             board = self

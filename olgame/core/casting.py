@@ -1,16 +1,18 @@
 """Which players can play which games, and who takes the seat for them."""
 
+import contextlib
 import copy
 import inspect
+from collections.abc import Sequence
 from typing import Any
 
 from olgame.core import functions
 from olgame.core.measure import Measure
 from olgame.core.parameters import cached
-from olgame.core.roles import SIDE_CLASSES, Player, Universal, checked_game, defines, role_of
+from olgame.core.roles import SIDE_CLASSES, Learner, Player, Universal, checked_game, defines, role_of
 from olgame.core.rules import Rules
 from olgame.core.signatures import check_hooks, check_method, names_used
-from olgame.core.turns import LEARNER, Turn
+from olgame.core.turns import LEARNER, NATURE, Turn
 from olgame.errors import BadInput
 from olgame.native import is_own
 
@@ -26,7 +28,7 @@ def cast_for(game: Any, player: Any, side: str) -> Player:
         )
         raise BadInput(f"{player.label} cannot play {game!r}; {advice}")
     check_hooks(type(player), ("for_game", "for_seat"))
-    actor = player.for_seat(as_seen_by(player, game), side)
+    actor = player.for_seat(as_seen_by(player, game, side), side)
     if actor is not player:
         check_hooks(type(player))
         return cast_for(game, actor, side)
@@ -36,7 +38,7 @@ def cast_for(game: Any, player: Any, side: str) -> Player:
             _check_methods(
                 type(player),
                 role,
-                game.protocol.of(side) if role is own_role(game, side) else _turns(role, side),
+                game.protocol.of(side) if role is own_role(game, side) else _turns(role, _usual_side(player)),
             )
     check_hooks(type(player))
     return player
@@ -48,10 +50,35 @@ def as_role(game: Rules, player: Any, side: str) -> Player:
         raise BadInput(f"{player.__name__} is a class; pass an instance, as in {player.__name__}()")
     player = getattr(player, "_given", player)
     if callable(player) and not isinstance(player, Player | Measure | type):
-        player = functions.as_player(player, game, own_role(game, side), side)
-    if not isinstance(player, SIDE_CLASSES[side]):
+        player = _function_as_player(game, player, side)
+    if not (isinstance(player, SIDE_CLASSES[side]) or visited(game, player, side)):
         raise BadInput(f"{player!r} is not {'a learner' if side == LEARNER else 'an adversary'}")
     return player
+
+
+def _function_as_player(game: Rules, function: Any, side: str) -> Player:
+    """Where a learner can take nature's seat, a function is one unless it takes what only nature sees."""
+    if home := game.seen_as(game.Learner, side):
+        with contextlib.suppress(BadInput):
+            return functions.as_player(function, home, game.Learner, LEARNER)
+    return functions.as_player(function, game, own_role(game, side), side)
+
+
+def _usual_side(player: Player) -> str:
+    return LEARNER if isinstance(player, Learner) else NATURE
+
+
+def visited(game: Rules, player: Any, side: str) -> Rules | None:
+    """The game that a learner is told it plays, if this one has it as a guest on that side."""
+    role = player._role() if isinstance(player, Learner) else None
+    return game.seen_as(role, side) if role else None
+
+
+def turns_at_home(turns: Sequence[Turn], home: Rules) -> dict[Turn, Turn]:
+    """For each turn of a guest's seat, the one in its own game that it stands for."""
+    own = home.protocol.of(LEARNER)
+    kinds = {plays: iter([turn for turn in own if bool(turn.plays) == plays]) for plays in (False, True)}
+    return {turn: at_home for turn in turns if (at_home := next(kinds[bool(turn.plays)], None))}
 
 
 def own_role(game: Any, side: str) -> type[Player]:
@@ -73,6 +100,8 @@ def is_meant_for(game: Any, player: Any) -> bool:
 
 def can_play(game: Rules, player: Player, side: str) -> bool:
     """A player also plays a user's game in which its own turns are those of its role."""
+    if not isinstance(player, SIDE_CLASSES[side]):
+        return visited(game, player, side) is not None
     if is_meant_for(game, player):
         return True
     role: Any = player._role()
@@ -94,8 +123,10 @@ def can_play(game: Rules, player: Player, side: str) -> bool:
     return is_related and outlines[0] == outlines[1]
 
 
-def as_seen_by(player: Player, game: Rules) -> Rules:
+def as_seen_by(player: Player, game: Rules, side: str) -> Rules:
     """The game, with whatever else the player's role may expect of its own game, such as `n`."""
+    if told := visited(game, player, side):
+        return told
     role: Any = player._role()
     if role is None or is_own(type(game)) or not is_own(role) or (home := home_of(role, game)) is None:
         return game

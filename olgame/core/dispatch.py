@@ -62,15 +62,19 @@ def for_player(
     return _written(bodies, is_compiled)
 
 
-def for_game(schedule: Schedule, call: Call, is_compiled: bool) -> native.Written:
+def for_game(schedule: Schedule, call: Call, is_compiled: bool, derived: Mapping[str, str]) -> native.Written:
     """The game's turns play the state that it shows, after the result of their method if they have one."""
     turns, spaces, optional, publishing = schedule.turns[GAME], schedule.spaces, schedule.optional, []
+
+    def value(name: str) -> str:
+        return f"player.{derived[name]}()" if name in derived else f"player.{name}"
+
     for place, (_, name) in enumerate(schedule.readings):
-        publishing += [f"if step.reading({place}).is_read:", f"    step.reading({place}).hold(player.{name})"]
+        publishing += [f"if step.reading({place}).is_read:", f"    step.reading({place}).hold({value(name)})"]
     bodies = {RESET: ["player.reset()", *publishing]}
     for operation, turn in enumerate(turns, start=FIRST_TURN):
         code = call(turn, _arguments(turn, spaces, optional))
-        results = [code if name in (PAID, BEST) else f"player.{name}" for name in turn.plays]
+        results = [code if name in (PAID, BEST) else value(name) for name in turn.plays]
         body = [_put(place, spaces[name], str(results[place])) for place, name in enumerate(turn.plays)]
         for place in (place for place, name in enumerate(turn.plays) if name in schedule.only_kept):
             body[place] = f"if step.move({place}).is_read: {body[place]}"

@@ -46,6 +46,10 @@ class Game(Rules):
     """A subclass of `olgame.pictures.Picture`: what plots and rendered frames show."""
     Dataset: ClassVar[Any] = None
     """A subclass of `olgame.data.Dataset`: how `replay` plays a table in it."""
+    shows_regret: ClassVar[bool] = False
+    """Whether the regret tells no seat a secret, though one of them does not see every move."""
+    natures_costs: ClassVar[dict[str, Any]] = {}
+    """If nature has losses of its own: the measures that are its "regret" and its "loss", as an agent."""
     usual_learner: ClassVar[str] = "Random"
     """The opponent in an environment, unless one is given."""
     usual_adversary: ClassVar[str] = "Random"
@@ -54,6 +58,7 @@ class Game(Rules):
 
     _knowledge: ClassVar[tuple[str, ...]] = (
         *Rules._knowledge,
+        *("shows_regret", "natures_costs", "unit_of"),
         *("in_expectation", "theorems_apply", "why_no_bound", "comparisons", "start"),
         *(
             "LearnerEncoding",
@@ -76,6 +81,10 @@ class Game(Rules):
     def in_expectation(self) -> "Game":
         """The game in which the learner pays the mean of what this one draws for it, if there is one."""
         return self
+
+    def unit_of(self, side: str) -> float | None:
+        """If a side is shown scaled losses, what a difference of 1 in them is worth. Bounds grow by that."""
+        return None
 
     def theorems_apply(self, learner: Learner) -> bool:
         """Whether the match so far, as the game's state has it, is one that the learner's theorems cover."""

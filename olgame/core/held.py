@@ -35,6 +35,7 @@ class Held(Record):
     began: int
     has_restarted: bool
     starts: int
+    _copies: list["Held"]  # with itself first, if its holder asks for copies
 
     def __getattr__(self, name: str) -> Any:
         """In Python, the rest of the player is there too: its parameters, its state and its theorems."""
@@ -50,6 +51,12 @@ class Held(Record):
     def start(self, game: Any, seed: int = 0) -> Any:
         """A fresh copy of the player, apart from the one that is held."""
         return self._given.start(game, seed)
+
+    def nth(self, place: int) -> Any:
+        """One of the copies that the holder's `held_copies` asks for."""
+        if not 0 <= place < len(self._copies):
+            raise IndexError("there is no such copy of the held player; see held_copies")
+        return native.record_like(self, self._copies[place])
 
     @exported()
     def restart(self, horizon: int) -> None:

@@ -7,6 +7,7 @@ from olgame.core.board import new_tracks
 from olgame.core.seat import Clock, Seat
 from olgame.core.slots import Track
 from olgame.core.spaces import WHOLE
+from olgame.core.turns import Turn
 from olgame.native import Record
 
 
@@ -23,14 +24,18 @@ class History(Record):
         return native.read_only(native.record_at(Track, self._tracks[place]).integers[: self._clock.t])
 
 
-def new_history(seat: Seat) -> Any:
-    """It is empty until `keep` fills it in."""
+def new_history(seat: Seat, at_home: dict[Turn, Turn]) -> Any:
+    """It is empty until `keep` fills it in. A guest has only its own game's values, by their names there."""
+    titles = {} if at_home else {name: name for name in _names(seat)}
+    for turn, own in at_home.items():
+        titles |= zip((*turn.sees[: len(own.sees)], *turn.plays), (*own.sees, *own.plays), strict=False)
     lines = ["class History(History):"]
     for place, name in enumerate(_names(seat)):
         space = seat.spaces[name]
         is_whole = space.form == WHOLE and name not in _unsure(seat)
         code = f"_integers({place})" if is_whole else f"_rows({place})" + "[:, 0]" * space.is_number
-        lines += ["    @property", f"    def {name}(self):", f"        return self.{code}"]
+        if name in titles:
+            lines += ["    @property", f"    def {titles[name]}(self):", f"        return self.{code}"]
     return native.Written("\n".join(lines), __name__).definition()
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from olgame.core.functions import FunctionPlayer
 from olgame.core.parameters import cached
-from olgame.core.roles import Universal
+from olgame.core.roles import Adversary, Universal
 from olgame.core.seat import Seat
 
 # The ways to reach an argument without naming it.
@@ -19,7 +19,7 @@ def shown_to(adversary: Any, seat: Seat, game: Any) -> frozenset[str] | None:
 
     None if it may do anything else with a value that it sees and did not play itself.
     """
-    if seat.readings and not game.reads_are_oblivious:
+    if not isinstance(adversary, Adversary) or (seat.readings and not game.reads_are_oblivious):
         return None
     if adversary.oblivious is True:
         return frozenset()

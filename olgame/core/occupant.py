@@ -4,11 +4,20 @@ import copy
 import functools
 import inspect
 import operator
-from typing import Any
+from typing import Any, cast
 
 from olgame import native
 from olgame.core import dispatch, history, layout
-from olgame.core.casting import as_seen_by, can_play, cast_for, home_of, is_at_home, own_role
+from olgame.core.casting import (
+    as_seen_by,
+    can_play,
+    cast_for,
+    home_of,
+    is_at_home,
+    own_role,
+    turns_at_home,
+    visited,
+)
 from olgame.core.comparison import require_same_play
 from olgame.core.component import is_compiled, is_users
 from olgame.core.fields import state_names
@@ -21,7 +30,7 @@ from olgame.core.randomness.generators import global_generators
 from olgame.core.roles import Adversary, Learner, Player, Universal, defines, has_absences
 from olgame.core.rules import Rules, schedule_of
 from olgame.core.seat import CLEAR, FIRST_TURN, RESET, Horizon, Seat, Step
-from olgame.core.turns import LEARNER, NATURE
+from olgame.core.turns import LEARNER, NATURE, Turn
 from olgame.errors import BadInput, OlgameError
 
 
@@ -39,13 +48,19 @@ class Occupant:
         self.seat, self.component, self.against = seat, component, against
         self.is_compiled = is_compiled(component)
         self.prepares = isinstance(component, Adversary) and defines(type(component), "prepare")
-        self._game = as_seen_by(component, game) if isinstance(component, Player) else game
+        self.side = side = seat.steps[0].turn.side
+        self._game = as_seen_by(component, game, side) if isinstance(component, Player) else game
+        home = visited(game, component, side)
+        self._at_home = turns_at_home([step.turn for step in seat.steps], home) if home else {}
         self.serve = self._dispatch()
         parameters = component.parameters().items() if isinstance(component, Player) else ()
         self.held = {
-            key: self._hold(key, value) for key, value in parameters if isinstance(value, Learner | Adversary)
+            key: self._hold_copies(key, value)
+            for key, value in parameters
+            if isinstance(value, Learner | Adversary)
         }
-        self._history = history.new_history(seat) if getattr(component, "keeps_history", False) else None
+        keeps_history = getattr(component, "keeps_history", False)
+        self._history = history.new_history(seat, self._at_home) if keeps_history else None
         self._copy()
         if (not self.is_compiled or self.prepares) and (
             is_users(component) or any(map(callable, vars(component).values()))
@@ -66,10 +81,17 @@ class Occupant:
             return dispatch.ANY_TURN
         turns = tuple(step.turn for step in seat.steps)
         if isinstance(component, Rules):
-            return dispatch.for_game(schedule_of(component), component._call, self.is_compiled)
+            return dispatch.for_game(
+                schedule_of(component), component._call, self.is_compiled, component.derived
+            )
         return dispatch.for_player(
-            turns, seat.spaces, schedule_of(self._game).optional, component._call, self.is_compiled
+            turns, seat.spaces, schedule_of(self._game).optional, self._call, self.is_compiled
         )
+
+    def _call(self, turn: Turn, arguments: list[str]) -> str | None:
+        """A guest is called as it is in its own game."""
+        own = self._at_home.get(turn) if self._at_home else turn
+        return self.component._call(own, arguments[: len(own.sees)]) if own else None
 
     def _compile(self) -> None:
         component, seat, serve = self.component, self.seat, self.serve.definition
@@ -88,7 +110,8 @@ class Occupant:
         seat = self.seat
         seat.occupant, seat.game_view = self, self.game_view
         if self.held or seat.held:
-            seat.held = [one.seat for one in self.held.values() if isinstance(one, Held)]
+            held = (one for one in self.held.values() if isinstance(one, Held))
+            seat.held = [each.seat for one in held for each in vars(one).get("_copies", [one])]
         if self.is_compiled:
             seat.call_into(self.entry, self.record)
         else:
@@ -156,7 +179,9 @@ class Occupant:
     def game(self) -> Rules:
         """The game as it is told of it. A holder's `restart` changes the horizon, in compiled code."""
         if self.seat.holder and self._game.horizon != self.game_view.horizon:
-            self._game = as_seen_by(self.component, self._game.with_horizon(self.game_view.horizon))
+            self._game = as_seen_by(
+                self.component, self._game.with_horizon(self.game_view.horizon), self.side
+            )
         return self._game
 
     @property
@@ -248,7 +273,13 @@ class Occupant:
         """Seat the adversary that `prepare` returned."""
         return Occupant(self.seat, cast_for(self.game, stand_in, NATURE), self.game, self.against)
 
-    def _hold(self, key: str, player: Player) -> Held | Unseated:
+    def _hold_copies(self, key: str, player: Player) -> Held | Unseated:
+        first, count = self._hold(key, player), self.component.held_copies(self._game).get(key)
+        if count and isinstance(first, Held):
+            first._copies = [first, *(cast(Held, self._hold(key, player, i)) for i in range(1, count))]
+        return first
+
+    def _hold(self, key: str, player: Player, *number: int) -> Held | Unseated:
         wanted, game = hint_of(type(self.component), key).type, self._game
         wanted = wanted if isinstance(wanted, type) and issubclass(wanted, Player) else Player
         side = LEARNER if isinstance(player, Learner) and not issubclass(wanted, Adversary) else NATURE
@@ -258,7 +289,7 @@ class Occupant:
         if (
             side == LEARNER and type(game) is not role._home and native.is_own(role)
         ):  # its game is whatever its holder passes on
-            game = home_of(role, game) or game
+            game = game.seen_as(role, self.side) or home_of(role, game) or game
         elif side == NATURE and (why := self._why_unseated(player, role)):
             refusal = f"{self.seat.name} cannot hold the adversary {player.label} as its {key}: {why}"
             if self.is_compiled:
@@ -268,7 +299,7 @@ class Occupant:
             )
         base, place = (
             getattr(role, "Held", Held),
-            (*self.seat.place, list(self.component.parameters()).index(key)),
+            (*self.seat.place, list(self.component.parameters()).index(key), *number),
         )
         turns = [*game.protocol.of(side), *base._turns]
         name, spaces = (

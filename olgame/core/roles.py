@@ -75,6 +75,10 @@ class Player(Component):
         """`for_game`, for a player that can be on either side: "learner" or "nature"."""
         return self.for_game(game)
 
+    def held_copies(self, game: Any) -> dict[str, int]:
+        """Optional: how many copies it holds of a player, by parameter. Each is `self.learner.nth(i)`."""
+        return {}
+
     def start(self, game: Any, seed: int = 0) -> Any:
         """A fresh copy that plays `game` in your own loop, through the methods of its role."""
         return checked_game(game).start(self, seed)

@@ -41,7 +41,10 @@ class Rules(Component):
     """Whether what nature `reads` says nothing of the learner."""
     may_lack: ClassVar[tuple[str, ...]] = ()
     """Nature's moves in which an adversary with `absences = True` may leave out numbers, as NaN."""
+    derived: ClassVar[dict[str, str]] = {}
+    """Values with a space that are no state, each with the method that works it out when it is needed."""
     _knowledge: ClassVar[tuple[str, ...]] = (
+        "seen_as",
         "other_roles",
         "may_lack",
         "reads_are_oblivious",
@@ -110,6 +113,14 @@ class Rules(Component):
         """Optional: a variant of the game for these two players. None is an empty seat."""
         return self
 
+    def seen_as(self, role: type[Player], side: str) -> "Rules | None":
+        """Optional: the game that a learner of this role is told it plays, if it can take this side.
+
+        The side's turns call the methods of that game's learner: those that play in order, and likewise those
+        that do not. Each method gets as many of the turn's arguments as it takes at home.
+        """
+        return None
+
     def summary(self, summary: Summary) -> Summary:
         """Optional: add figures of the game's own, from its state, in a subclass of `Summary`."""
         return summary
@@ -164,12 +175,12 @@ class Rules(Component):
         return f"player.{turn.method}({', '.join(arguments)})"
 
 
-def _check_names(cls: type, protocol: Protocol) -> None:
+def _check_names(cls: type[Rules], protocol: Protocol) -> None:
     for turn in protocol.turns:
         if turn.side != GAME and hasattr(SIDE_CLASSES[turn.side], turn.method):
             raise protocol.error(f"{turn} has the name of a method that every player has; choose another")
     used = names_used(cls)
-    for name in protocol.spaces.keys() - protocol.movers.keys():
+    for name in protocol.spaces.keys() - protocol.movers.keys() - cls.derived.keys():
         default = getattr(inspect.getattr_static(cls, name), "default", None)
         if name not in used and not default:
             raise protocol.error(f"no method sets self.{name}, which would stay 0; is it misspelt somewhere?")
@@ -183,7 +194,7 @@ def schedule_of(game: Rules) -> Schedule:
         except (TypeError, AttributeError):  # the protocol will say what is wrong
             key, schedule = (), None
         if schedule is None:
-            protocol = Protocol(title, turns, spaces, state_names(type(game)))
+            protocol = Protocol(title, turns, spaces, [*state_names(type(game)), *game.derived])
             _check_names(type(game), protocol)
             for turn in protocol.of(GAME):
                 game._taken_by(turn.method, turn.sees, protocol)

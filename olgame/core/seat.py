@@ -44,6 +44,7 @@ class Step(Record):
     matches: int  # for which that entry is called
     is_compiled: bool
     is_opening: bool  # whether it is taken once, before the first round
+    is_late: bool
     operation: int
     inbox: list[Slot]  # its arguments
     copies: list[Slot]  # those of them that must be fetched
@@ -59,7 +60,7 @@ class Step(Record):
 
     def __init__(self, seat: "Seat", turn: Turn, operation: int, moves: list[Slot]) -> None:
         self.seat, self.turn, self.operation, self.moves = seat, turn, operation, moves
-        self.is_opening = turn.once
+        self.is_opening, self.is_late = turn.once, turn.late
         self.sources: Sequence[Slot | None] = ()
 
     def connect(self, sources: Sequence[Slot | None], is_trusted: bool = False) -> None:
@@ -123,6 +124,14 @@ class Step(Record):
             if not step.is_compiled:
                 step.check()
             step = step.following()
+
+    def take_late(self) -> None:
+        """Take it as the end of the player's last round. Such a match takes no turns with others."""
+        seat = record_at(Seat, self.seat)
+        if seat.player.t > 0:
+            seat.player.t -= 1
+            self.call(self.operation)
+            seat.end_round()
 
     def is_due(self) -> bool:
         return not self.condition or record_at(Slot, self.condition).values[0] != 0

@@ -7,6 +7,7 @@ import numpy as np
 
 from olgame.arrays import Vector
 from olgame.core.spaces import distribution
+from olgame.core.turns import LEARNER
 from olgame.errors import BadInput
 
 
@@ -48,6 +49,10 @@ class Summary:
     def uniform_regret(self) -> float | None:
         """The learner's loss minus the mean of the `totals`, if there are any."""
         return self.loss - float(self.totals.sum()) / len(self.totals) if len(self.totals) else None
+
+    def shown_to(self, side: str) -> "Summary | None":
+        """The match as a learner on that side met it, for its theorems. None if they do not cover it."""
+        return self if side == LEARNER else None
 
     def regret_to(self, mixture: Any) -> float:
         """The learner's loss minus that of a fixed distribution over the actions."""

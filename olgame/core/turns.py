@@ -37,6 +37,9 @@ class Turn:
         Whether it is taken only once, before the first round.
     optional
         Whether a player may leave the method out, or return None. Those that see its move then get None.
+    late
+        Whether it tells the player of the last round, so that `self.t` and `self.history` are as in that one.
+        It plays nothing, and needs a `when` that is false in the first round.
     """
 
     side: str
@@ -48,6 +51,7 @@ class Turn:
     when: str | None = None
     once: bool = False
     optional: bool = False
+    late: bool = False
 
     def __post_init__(self) -> None:
         if self.side not in SIDES:
@@ -106,6 +110,8 @@ class Protocol:
                 raise self.error(
                     f"{turn} is taken once, before the first round, so list it before the others"
                 )
+            if turn.late and (turn.plays or not turn.when):
+                raise self.error(f"{turn} is late, so it cannot play, and needs a `when` to skip round 1")
             if turn.side == GAME and turn.plays:
                 raise self.error(f"{turn} cannot play; set a state field in it, for later turns to see")
             if len(turn.plays) > MAX_PARTS or (turn.optional and len(turn.plays) > 1):

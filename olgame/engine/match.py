@@ -17,7 +17,7 @@ from olgame.core.roles import checked_game
 from olgame.core.table import Table
 from olgame.engine.measuring import named_measures
 from olgame.engine.recordings import measure_recorded
-from olgame.engine.theorems import bound_on, kind_of_bound, states_theorem, theorems
+from olgame.engine.theorems import bound_on, kind_of_bound, natures_bound, states_theorem, theorems
 from olgame.engine.verdicts import rounding
 from olgame.errors import BadInput
 from olgame.names import as_player
@@ -62,6 +62,8 @@ class Match:
     """The value of each measure that was asked for, by name."""
     bounds: dict[str, float] = field(default_factory=dict)
     """The learner's proven bounds on those of them for which it has one."""
+    adversary_bound: float | None = None
+    """Where a learner takes nature's seat, its proven bound on its own regret."""
     learner_state: Any = None
     """The learner as the match left it. A pickled match keeps none of these three."""
     adversary_state: Any = None
@@ -262,6 +264,7 @@ def _finish(table: Table, record: bool) -> Match:
         _paid=board.payments() if record else None,
     )
     match.bound, match.bound_kind, match.mixture_regret, match.mixture_bound = theorems(table, summary)
+    match.adversary_bound = natures_bound(table, summary)
     if match.bound is None and table.learner:
         learner = table.learner.running
         if table.is_at_home:

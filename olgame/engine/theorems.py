@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from olgame.core import Measure, Summary
+from olgame.core import LEARNER, NATURE, Learner, Measure, Summary
+from olgame.core.measure import FunctionMeasure
 from olgame.core.roles import defines
 from olgame.core.table import Table
 from olgame.errors import BadInput
-from olgame.measures import MixtureRegret, Regret
+from olgame.measures import BestLoss, MixtureRegret, Regret
+from olgame.native import is_own
 
 THEOREMS = "guarantee", "bound", "second_goal", "guarantee_on", "bound_on"
+_REGRET, _NOT_DIFFERENCES = Regret(), (BestLoss, FunctionMeasure)
 
 
 def states_theorem(cls: type) -> bool:
@@ -30,10 +33,10 @@ def theorems(table: Table, summary: Summary) -> tuple[float | None, str | None, 
         return None, None, None, None
     learner = table.learner.running
     try:
-        bound, goal = _as_bound(learner.bound(summary)), learner.second_goal()
+        bound, goal = _as_bound(stated_bound(table, _REGRET, summary)), learner.second_goal()
         second: tuple[float | None, float | None] = (None, None)
         if goal is not None:
-            second = summary.regret_to(goal[0]), _as_bound(goal[1])
+            second = summary.regret_to(goal[0]), _as_bound(_in_units(table, goal[1]))
     except Exception as error:
         error.add_note(f"raised by the bound of {table.board.learner.name}")
         raise
@@ -57,14 +60,34 @@ def bound_on(table: Table, measure: Measure, summary: Summary) -> float | None:
     if not (theorems_apply(table) and kind_of_bound(table)) or (table.samples and not measure.averages):
         return None
     try:
-        return _as_bound(stated_bound(table.learner.running, measure, summary))
+        return _as_bound(stated_bound(table, measure, summary))
     except Exception as error:
         error.add_note(f"raised by the bound of {table.board.learner.name}")
         raise
 
 
-def stated_bound(learner: Any, measure: Measure, summary: Any) -> Any:
-    """What a running learner says of a measure: in this match or, with no summary, for every sequence."""
+def natures_bound(table: Table, summary: Summary) -> float | None:
+    """The sure bound of a learner in nature's seat, on its own regret."""
+    guest, shown = table.nature and table.nature.running, summary.shown_to(NATURE)
+    if shown is None or not isinstance(guest, Learner) or guest.bound_kind != "always":
+        return None
+    return _as_bound(_in_units(table, guest.bound(shown), NATURE))
+
+
+def stated_bound(table: Table, measure: Measure, summary: Any) -> Any:
+    """What the learner says of a measure: in this match or, with no summary, for every sequence."""
+    if table.game.unit_of(LEARNER) and (not is_own(type(measure)) or type(measure) in _NOT_DIFFERENCES):
+        return None  # there is no telling how it changes with the scale
+    shown = summary.shown_to(LEARNER) if isinstance(summary, Summary) else summary
+    return _in_units(table, _stated(table.learner.running, measure, shown))
+
+
+def _in_units(table: Table, bound: Any, side: str = LEARNER) -> Any:
+    unit = table.game.unit_of(side)
+    return bound * unit if unit and isinstance(bound, numbers.Real) else bound
+
+
+def _stated(learner: Any, measure: Measure, summary: Any) -> Any:
     if type(measure) is Regret:
         return learner.guarantee() if summary is None else learner.bound(summary)
     if type(measure) is MixtureRegret and (goal := learner.second_goal()) and measure.is_to(goal[0]):

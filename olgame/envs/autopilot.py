@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from olgame.core import LEARNER, NATURE, Adversary, Learner
-from olgame.core.casting import as_role, cast_for
+from olgame.core.casting import as_role, cast_for, visited
 from olgame.core.seat import Step
 from olgame.envs.matches import Matches
 from olgame.envs.zoo import AGENTS, GameAECEnv, moving_steps
@@ -19,7 +19,9 @@ def _side_for(player: Any, matches: Matches, agent: str | None) -> str:
         if agent not in AGENTS.values():
             raise BadInput(f"agent must be {choices}, not {agent!r}")
         return LEARNER if agent == AGENTS[LEARNER] else NATURE
-    if isinstance(player, Learner) != isinstance(player, Adversary):
+    if isinstance(player, Learner) != isinstance(player, Adversary) and not visited(
+        matches.game, player, NATURE
+    ):
         return LEARNER if isinstance(player, Learner) else NATURE
     if len(matches.sides) == 2:
         name = getattr(player, "label", "a function")

@@ -17,7 +17,7 @@ from olgame.engine import keep_measure
 from olgame.envs.buffers import Buffers, encoding_of
 from olgame.envs.episodes import ILLEGAL, Episode, Episodes
 from olgame.envs.rendering import render
-from olgame.envs.rewards import checked_reward, hides_regret, payment
+from olgame.envs.rewards import MEASURE, checked_reward, hides_regret, payment
 from olgame.errors import BadInput, NotPlaying
 from olgame.names import as_player
 
@@ -97,6 +97,9 @@ class Matches:
         whole_number("num_envs", count, 1, min(MAX_TABLES, MAX_CELLS // game.width) // len(pool))
         self.hides_regret = [hides_regret(game, side) for side in sides]
         pays = [payment(game, side, reward, is_alone=len(sides) == 1) for side in sides]
+        signs = np.array([-1.0 if side == LEARNER else 1.0 for side in sides])
+        if NATURE in sides and game.natures_costs and not isinstance(reward, Measure):
+            reward, pays[-1], signs[-1] = game.natures_costs[reward or "regret"], MEASURE, -1.0
 
         self.buffers = [Buffers(game, side, own, count) for side, own in zip(sides, options, strict=True)]
         self.tables = [Table(game, *players) for _ in range(count) for players in pool]
@@ -109,7 +112,6 @@ class Matches:
             self.keep(reward)
         self.reported: dict[str, list[int]] = {}
         """The measures that a match's last `info` holds, with their place at each table."""
-        signs = np.array([-1.0 if side == LEARNER else 1.0 for side in sides])
         self.episodes = Episodes(
             episodes,
             count,

@@ -41,7 +41,8 @@ def payment(game: Game, side: str, reward: str | Measure | None, is_alone: bool)
 def hides_regret(game: Game, side: str) -> bool:
     """Whether the regret so far could tell of unseen moves or draws, or is too dear for every round."""
     has_secrets = not native.is_own(type(game)) and may_draw(game)
-    return has_secrets or bool(game.compared_moves) or not game.protocol.sees_every_move(side)
+    sees_enough = game.shows_regret or game.protocol.sees_every_move(side)
+    return has_secrets or bool(game.compared_moves) or not sees_enough
 
 
 def _hides_measure(game: Game, side: str, measure: Measure) -> bool:

@@ -31,6 +31,7 @@ from olgame.native.moves import (
     parts,
     read_only,
     record_at,
+    record_like,
     remember,
     take,
 )
@@ -88,6 +89,7 @@ __all__ = [
     "read_only",
     "record_at",
     "record_class",
+    "record_like",
     "remember",
     "reseed",
     "summary_of",

@@ -10,7 +10,7 @@ from numba.extending import intrinsic, overload
 from olgame.arrays import Vector
 from olgame.native.compiler import inlined
 from olgame.native.rewrites import INTRINSICS
-from olgame.native.structs import typed_address
+from olgame.native.structs import cast_like, typed_address
 
 NOT_NUMBERS = -1
 MAX_PARTS = 8  # of a move that is a tuple
@@ -47,7 +47,12 @@ def record_at(record_class: Any, address: Any) -> Any:
     return address
 
 
-INTRINSICS[record_at] = typed_address
+def record_like(model: Any, address: Any) -> Any:
+    """`record_at`, for a record of the model's class."""
+    return address
+
+
+INTRINSICS[record_at], INTRINSICS[record_like] = typed_address, cast_like
 
 
 def take(values: Any, buffer: Vector) -> tuple[int, Vector]:

@@ -42,7 +42,7 @@ class Exhaustive(Rehearsal):
         spaces, rounds = [*Columns(game).spaces.values()][: cls.tried_moves], game.horizon - cls.solved_rounds
         each = math.prod(space.count_extremes() for space in spaces)
         is_finite = all(one.reach == one.bounds and (one.form != IN_BALL or one.size == 1) for one in spaces)
-        is_finite &= not any(turn.optional for turn in game.protocol.of(NATURE))
+        is_finite &= not any(turn.optional and turn.plays for turn in game.protocol.of(NATURE))
         return each**rounds if is_finite and rounds * math.log2(each) < 62 else math.inf
 
     @classmethod

@@ -65,8 +65,8 @@ class Trial:
         seat.rng.bit_generator.state = np.random.SFC64(0).state
         seat.occupant, seat.game_view = self, Horizon()
         self.passed_on: list[float] = []
-        self.history = history.new_history(seat) if occupant._history else None
-        self.held = {key: self._stand_in(held) for key, held in occupant.held.items()}
+        self.history = type(occupant._history)() if occupant._history else None
+        self.held = {key: self._stand_ins(key, held) for key, held in occupant.held.items()}
 
     def _seat_like(self, real: Seat, holder: Seat | None = None) -> Seat:
         spaces = _resized(dict(real.spaces), self.occupant.game.width, self.game.width)
@@ -75,6 +75,12 @@ class Trial:
             step.connect([None] * len(step.turn.sees))
             step.readings = [Slot(slot.name, slot.space) for slot in vars(other).get("readings", ())]
         return seat
+
+    def _stand_ins(self, key: str, real: Held) -> Held:
+        first = self._stand_in(real)
+        if count := self.occupant.component.held_copies(self.game).get(key):
+            first._copies = [first, *(self._stand_in(real) for _ in range(1, count))]
+        return first
 
     def _stand_in(self, real: Held) -> Held:
         seat = self._seat_like(real.seat, self.seat)
