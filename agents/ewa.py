@@ -1,10 +1,11 @@
 """Exponential weights, which the literature also calls Hedge."""
 
+import dataclasses
 import math
 
 from olgame import Matrix, Summary, Vector, compiled, state
 from olgame.games.hedge.leaders import TotalsLearner
-from olgame.games.hedge.mixtures import MixtureBounds, divergence
+from olgame.games.hedge.priors import PriorBounds
 from olgame.numerics import (
     new_memo,
     softmin_again,
@@ -12,7 +13,7 @@ from olgame.numerics import (
 
 
 @compiled
-class EWA(TotalsLearner, MixtureBounds):
+class EWA(TotalsLearner, PriorBounds):
     """Exponential weights: play each action in proportion to exp(-eta * its total loss).
 
     Guarantee, for any eta > 0: regret <= ln(n) / eta + eta T / 8, and loss <= (ln n + eta L*) / (1 - e^-eta),
@@ -26,6 +27,9 @@ class EWA(TotalsLearner, MixtureBounds):
     eta
         The rate, in (0, inf]. By default sqrt(8 ln(n) / T), for a regret of at most sqrt(T ln(n) / 2);
         with square loss it is 1/2, wherever that promises less.
+    prior
+        The weights to start from: above 0, and summing to 1. By default they are even. The relative entropy
+        to the prior then stands for ln n, which for an action is minus the log of its weight.
 
     Examples
     --------
@@ -43,6 +47,7 @@ class EWA(TotalsLearner, MixtureBounds):
     weights_ignore = ("shift", "order", "round")
 
     eta: float | None = None
+    prior: Vector | None = dataclasses.field(default=None, kw_only=True)
     memo: Matrix = state()
 
     def validate(self) -> None:
@@ -59,22 +64,22 @@ class EWA(TotalsLearner, MixtureBounds):
         self.memo = new_memo(self.game.n)
 
     def weights_at(self, totals: Vector, t: int) -> Vector:
-        return softmin_again(totals, self.rate, self.memo)
+        return self.with_prior(softmin_again(totals, self.rate, self.memo))
 
     def theorem(self, entropy: float) -> float:
-        """The most regret to a mixture with this relative entropy to the uniform one."""
+        """The most regret to a mixture with this relative entropy to the prior."""
         mixing = 0.0 if self.rate <= self.game.exp_concavity else self.rate * self.game.horizon / 8
         return entropy / self.rate + mixing
 
     def guarantee(self) -> float:
-        return 0.0 if self.game.n == 1 else self.theorem(math.log(self.game.n))
+        return 0.0 if self.game.n == 1 else self.theorem(self.entropy_of_best())
 
     def bound(self, summary: Summary) -> float:
         if summary.n == 1:
             return 0.0
-        best = summary.best_loss
-        numerator = math.log(summary.n) + (self.rate * best if best else 0.0)  # inf * 0 is NaN
-        return min(self.guarantee(), numerator / -math.expm1(-self.rate) - best)
+        best, entropy = summary.best_loss, self.entropy_of_best(summary)
+        numerator = entropy + (self.rate * best if best else 0.0)  # inf * 0 is NaN
+        return min(self.guarantee(), self.theorem(entropy), numerator / -math.expm1(-self.rate) - best)
 
     def bound_to(self, mixture: Vector, played: bool) -> float:
-        return self.theorem(divergence(mixture))
+        return self.theorem(self.entropy_of(mixture))

@@ -1,22 +1,24 @@
 """Exponential weights that expect the last losses again."""
 
+import dataclasses
 import math
 
 import numpy as np
 
 from olgame import Summary, Vector, compiled, state
 from olgame.games.hedge.leaders import CostsLearner
-from olgame.games.hedge.mixtures import MixtureBounds, divergence
+from olgame.games.hedge.priors import PriorBounds
 from olgame.numerics import (
     add,
     assign,
     greatest,
     least,
+    softmin,
 )
 
 
 @compiled
-class OptimisticHedge(CostsLearner, MixtureBounds):
+class OptimisticHedge(CostsLearner, PriorBounds):
     """Exponential weights on the total losses, with the last round's counted twice.
 
     Guarantee: regret <= ln(n) / eta + (eta / 8) * (the sum of d^2), where d is the range, over the actions,
@@ -29,6 +31,10 @@ class OptimisticHedge(CostsLearner, MixtureBounds):
     ----------
     eta
         The rate, in (0, inf]. By default sqrt(2 ln(n) / T), for a regret of at most sqrt(2 T ln n).
+        In self-play it wants a constant one, such as 0.5.
+    prior
+        The weights to start from: above 0, and summing to 1. By default they are even. The relative entropy
+        to the prior then stands for ln n, which for an action is minus the log of its weight.
 
     Examples
     --------
@@ -40,6 +46,7 @@ class OptimisticHedge(CostsLearner, MixtureBounds):
     """
 
     eta: float | None = None
+    prior: Vector | None = dataclasses.field(default=None, kw_only=True)
     variation: float = state()
     totals: Vector = state()
     last: Vector = state()
@@ -56,6 +63,9 @@ class OptimisticHedge(CostsLearner, MixtureBounds):
     def costs(self) -> Vector:
         return self.totals + self.last
 
+    def weigh(self, costs: Vector) -> Vector:
+        return self.with_prior(softmin(costs, self.rate))
+
     def update(self, losses: Vector) -> None:
         surprise = losses - self.last
         self.variation += (greatest(surprise) - least(surprise)) ** 2
@@ -67,14 +77,14 @@ class OptimisticHedge(CostsLearner, MixtureBounds):
         if self.game.n == 1:
             return 0.0
         mixing = self.rate * variation / 8 if variation else 0.0  # inf * 0 is NaN
-        return (math.log(self.game.n) if entropy is None else entropy) / self.rate + mixing
+        return (self.entropy_of_best() if entropy is None else entropy) / self.rate + mixing
 
     def guarantee(self) -> float:
         return self.theorem(4 * self.game.horizon)
 
     def bound(self, summary: Summary) -> float:
-        return self.theorem(min(self.variation, 4 * self.game.horizon))
+        return self.theorem(min(self.variation, 4 * self.game.horizon), self.entropy_of_best(summary))
 
     def bound_to(self, mixture: Vector, played: bool) -> float:
         variation = min(self.variation if played else math.inf, 4 * self.game.horizon)
-        return self.theorem(variation, divergence(mixture))
+        return self.theorem(variation, self.entropy_of(mixture))

@@ -57,12 +57,16 @@ SECTIONS = {
         og.ConvexGame(1, 1000),
         og.ConvexGame(10, 1000),
     ),
+    "Matrix": plain(og.MatrixGame(2, 1000), og.MatrixGame(3, 1000), og.MatrixGame(10, 1000)),
 }
 
 
 def heading(game, goal):
     if isinstance(game, og.ConvexGame):
         return f"{type(game.domain).__name__}, d = {game.dim}, T = {game.horizon}, {game.loss}"
+    if isinstance(game, og.MatrixGame):
+        name = {2: "Matching pennies", 3: "Rock, paper, scissors"}.get(game.rows, f"A cycle of {game.rows}")
+        return f"{name}, T = {game.horizon}"
     size = f"d = {game.dim}" if isinstance(game, og.LinearGame) else f"n = {game.n}"
     loss = game.loss if isinstance(game, og.ExpertsGame) else ""
     return ", ".join(filter(None, [size, f"T = {game.horizon}", loss, goal]))

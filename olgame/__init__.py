@@ -28,6 +28,7 @@ from olgame.games.experts.mixtures import best_mixture
 from olgame.games.hedge import HedgeAdversary, HedgeGame, HedgeLearner
 from olgame.games.hedge.comparators import best_switching
 from olgame.games.linear import LinearAdversary, LinearGame, LinearLearner
+from olgame.games.matrix import MatrixAdversary, MatrixGame
 from olgame.tournaments import Results, load, sweep, tournament
 
 __all__ = [
@@ -59,6 +60,8 @@ __all__ = [
     "LinearLearner",
     "Match",
     "Matrix",
+    "MatrixAdversary",
+    "MatrixGame",
     "Measure",
     "NotPlaying",
     "OlgameError",

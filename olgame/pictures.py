@@ -81,6 +81,10 @@ class Picture:
             f"this plot draws labelled points in two dimensions, which {self.game!r} does not have"
         )
 
+    def gaps(self, match: Any) -> dict[str, Vector]:
+        """What `plots.gap` draws of a recorded match: by label, a gap for each round."""
+        raise BadInput(f"this plot draws the gap to an equilibrium, which {self.game!r} does not have")
+
     def frontier(self, limits: Vector) -> Vector | None:
         """What `plots.trade_off` draws under the learners, if it is known.
 

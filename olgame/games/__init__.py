@@ -6,6 +6,7 @@ from olgame.games.convex import ConvexGame
 from olgame.games.experts import ExpertsGame
 from olgame.games.hedge import HedgeGame
 from olgame.games.linear import LinearGame
+from olgame.games.matrix import MatrixGame
 
 GAMES = {
     "hedge": HedgeGame,
@@ -13,6 +14,7 @@ GAMES = {
     "linear": LinearGame,
     "bandit": BanditGame,
     "convex": ConvexGame,
+    "matrix": MatrixGame,
 }
 
 for _name in GAMES:

@@ -34,6 +34,7 @@ CASES = {
     "linear": (og.LinearGame(3, T), Perceptron()),
     "bandit": (og.BanditGame(3, T), Exp3()),
     "convex": (og.ConvexGame(3, T), AdaGrad()),
+    "matrix": (og.MatrixGame([[3, -1, 0], [0, 2, 1]], T), EWA()),
     **{f"compiled {game.__name__}": (game(horizon=T, **more), learner()) for game, more, learner in OWN},
     **{
         f"plain {game.__name__}": (plain(game)(horizon=T, **more), plain(learner)())
@@ -120,7 +121,7 @@ def test_both_gymnasium_seats_give_the_match_that_play_gives(game, learner):
     assert info["regret"] == pytest.approx(match.regret)
     assert total == pytest.approx(-match.loss if isinstance(game, og.BanditGame) else -match.regret)
     assert env.curve_queue[0] == pytest.approx(match.curve)
-    env = og.make(game, learner=learner)
+    env = og.make(game, learner=learner, reward=og.measures.Regret() if game.natures_costs else None)
     assert episode(env, og.Autopilot(Random(), env), seed=5)[0] == pytest.approx(match.regret)
 
 

@@ -25,9 +25,13 @@ class MixtureBounds(HedgeLearner):
         """The most regret to a mixture, where n > 1.
 
         If `played`, it is for the match just played. Otherwise it is for every sequence, and must not depend
-        on the order of the mixture's weights.
+        on the order of the mixture's weights, unless `hardest_totals` gives the worst order.
         """
         raise NotImplementedError
+
+    def hardest_totals(self) -> Vector:
+        """Totals that rank first the actions to which its bound is largest."""
+        return np.arange(float(self.game.n))
 
     def other_bound(self, measure: Any, played: bool) -> float | None:
         """Optional: the bound on a measure whose comparator is no fixed mixture."""
@@ -43,7 +47,8 @@ class MixtureBounds(HedgeLearner):
     def _stated(self, measure: Any, totals: Vector | None) -> float | None:
         if _is_changed(type(self)):
             return None
-        mixture, played = _comparator(measure, self.game.n, totals), totals is not None
+        played = totals is not None
+        mixture = _comparator(measure, self.game.n, self.hardest_totals() if totals is None else totals)
         if mixture is None:
             return self.other_bound(measure, played)
         return 0.0 if self.game.n == 1 else float(self.bound_to(mixture, played))
@@ -56,14 +61,14 @@ def _is_changed(learner: type) -> bool:
     return any(not name.startswith("_") and callable(getattr(shipped, name, None)) for name in names)
 
 
-def _comparator(measure: Any, n: int, totals: Vector | None) -> Vector | None:
-    """A mixture to which the regret is at least the measure. Without totals, its order is arbitrary."""
+def _comparator(measure: Any, n: int, totals: Vector) -> Vector | None:
+    """A mixture to which the regret is at least the measure."""
     if type(measure) is MixtureRegret:  # a subclass may measure something else
         measure.for_actions(n)
         weights = np.ones(n) if measure.weights is None else np.maximum(measure.weights, 0.0)
     elif type(measure) is QuantileRegret:
         weights = np.zeros(n)
-        weights[(np.arange(n) if totals is None else totals.argsort())[: measure.rank(n)]] = 1.0
+        weights[totals.argsort()[: measure.rank(n)]] = 1.0
     else:
         return None
     return weights / weights.sum()
