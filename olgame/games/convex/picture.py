@@ -42,6 +42,6 @@ class ConvexPicture(Picture):
 
     def panels(self, board: Any, summary: Summary) -> list[Panel]:
         best = Panel(
-            "Best point", 0, summary.best_point, self.game.low < 0, max(-self.game.low, self.game.high)
+            "Best point", board.t, summary.best_point, self.game.low < 0, max(-self.game.low, self.game.high)
         )
         return [self.panel(board, "points", "Point x"), self.panel(board, "data", "Nature's z"), best]

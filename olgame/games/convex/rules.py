@@ -182,7 +182,11 @@ class ConvexGame(Game):
         return squared / 2
 
     def best_loss(self) -> float:
-        return self.scatter / 2 if self.is_quadratic else dot(self.pooled, self.minimiser(self.pooled))
+        if self.is_quadratic:
+            return self.scatter / 2
+        if self.form == IN_BALL:
+            return -self.high * math.sqrt(dot(self.pooled, self.pooled))
+        return dot(self.pooled, self.minimiser(self.pooled))
 
     def best_point(self) -> Vector:
         return self.pooled.copy() if self.is_quadratic else self.minimiser(self.pooled)
