@@ -30,6 +30,8 @@ class Mean:
         """`draws` numbers each value's seed and repeat, out of `total`."""
         width = min(total, _MAX_UNITS)
         unit = draws % width
+        if np.isposinf(values).any():  # one such match settles the mean
+            return cls(np.inf, np.zeros(width), 1)
         value = values.mean() if np.ptp(values) else values[0]
         errors: Any = np.bincount(unit, values - value, width) / len(values)
         return cls(float(value), errors, int(np.count_nonzero(np.bincount(unit))))

@@ -94,6 +94,8 @@ def _why_no_fit(points: list[list[Row]], adversaries: list[str], horizons: set[i
         horizon = point[0]["horizon"]
         if gap := why_no_worst(point, adversaries):
             return f"{gap} at horizon {horizon}"
+        if any(cell["regret"] == np.inf for cell in point):
+            return f"regret is infinite at horizon {horizon}"
         if all(cell["regret"] <= rounding(horizon, cell["loss"], cell["regret"]) for cell in point):
             return f"regret is not positive at horizon {horizon}"
     return None

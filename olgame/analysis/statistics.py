@@ -100,16 +100,20 @@ def _evidence(matches: "pl.DataFrame", goal: tuple[str, str, str], kind: str, ri
 
 
 def in_place_of_regret(frame: "pl.DataFrame", measure: str) -> "pl.DataFrame":
-    """The matches that have the measure, with it as their regret. One that is not finite fails them."""
+    """The matches that have the measure, with it as their regret. One that is not finite fails them.
+
+    Only where the learner's loss is infinite may the measure be so too.
+    """
     import polars as pl
 
     value, error, nothing = pl.col(measure), pl.col("error"), pl.lit(None, pl.Float64)
+    is_ruin = (value == np.inf) & (pl.col("loss") == np.inf)
     return frame.filter(value.is_not_null() | error.is_not_null()).with_columns(
         regret=value,
         bound=pl.col(f"{measure}_bound"),
         mixture_regret=nothing,
         mixture_bound=nothing,
-        error=pl.when(value.is_finite()).then(error).otherwise(pl.lit("no value")),
+        error=pl.when(value.is_finite() | is_ruin).then(error).otherwise(pl.lit("no value")),
     )
 
 
@@ -139,6 +143,12 @@ def _difference(matches: "pl.DataFrame", a: str, b: str) -> Row:
         return row | {"reason": "a match failed"}
     if shared.is_empty():
         return row | {"reason": "they share no seed and repeat"}
+    first, second = (np.isposinf(shared[name].to_numpy()).any() for name in ("regret", "regret_b"))
+    if first and second:
+        return row | {"reason": "both have an infinite regret"}
+    if first or second:
+        gap, better = (np.inf, b) if first else (-np.inf, a)
+        return row | {"difference": gap, "low": gap, "high": gap, "better": better}
     gaps = (shared["regret"] - shared["regret_b"]).to_numpy()
     low, high = interval(gaps)
     if low is None and shared["played_once"][0] and shared["played_once_b"][0]:

@@ -22,7 +22,7 @@ from olgame.native import Pointer, Record, exported
 # The score of a match beyond a limit is a multiple of this. No value of a measure is as low.
 OUT_OF_LIMITS = -1e200
 _FARTHEST = 1e50  # that a match counts as being beyond them
-_LARGEST = 1e150  # a value counts as, either way
+LARGEST = 1e150  # a value counts as, either way, so that a search can subtract scores
 
 
 class OnTable(Measure):
@@ -108,7 +108,8 @@ class Judge(Record):
         """The measure's value. Beyond the limits it is far lower, and falls with the distance to them."""
         board = self.board
         if self.is_regret:
-            return board.loss - native.float_at(self.best_loss_at, (board,))
+            regret = board.loss - native.float_at(self.best_loss_at, (board,))
+            return LARGEST if regret > LARGEST else regret
         beyond, is_within = 0.0, True
         for i in range(len(self.limits)):
             value = native.float_at(self.measured_at, (board, self.places[i + 1]))
@@ -118,13 +119,18 @@ class Judge(Record):
         if not is_within:
             return OUT_OF_LIMITS * (1 + beyond)
         value = native.float_at(self.measured_at, (board, self.places[0]))
-        return min(max(value, -_LARGEST), _LARGEST) if value == value else OUT_OF_LIMITS
+        return min(max(value, -LARGEST), LARGEST) if value == value else OUT_OF_LIMITS
 
 
 def _keep(table: Table, measure: Measure) -> int:
     if isinstance(measure, OnTable):
         return table.board.keep_gauge(python_gauge("the learner's bound", measure.reader(table)))
     return keep_measure(table, measure)
+
+
+def value_of(score: float) -> float:
+    """The measure's value, for a score that may stand for an infinite one."""
+    return np.inf if score >= LARGEST else score
 
 
 def excess_of(score: float) -> float:
@@ -134,4 +140,4 @@ def excess_of(score: float) -> float:
 
 def is_within_limits(score: float) -> bool:
     """For one match, or for the mean of several, which then all are."""
-    return score >= -_LARGEST
+    return score >= -LARGEST

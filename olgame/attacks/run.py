@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from olgame.attacks.bounds import bound_for_all
-from olgame.attacks.goal import REGRET, Goal, checked_goal, excess_of, is_within_limits
+from olgame.attacks.goal import LARGEST, REGRET, Goal, checked_goal, excess_of, is_within_limits, value_of
 from olgame.attacks.result import Attack
 from olgame.attacks.search.candidates import search
 from olgame.attacks.sequences import MAX_KEPT, Columns, moves_of, replay_of_moves
@@ -114,7 +114,7 @@ def attack(
         game, learner, adversary, match, figures.regret, figures.error, found.method,
         exact=proven or unbeatable,
         moves=tactics.extremes if proven and not unbeatable else "all",
-        binary_value=solved.score if solved and is_within_limits(solved.score) else None,
+        binary_value=value_of(solved.score) if solved and is_within_limits(solved.score) else None,
         bound=bound, value=figures.value, goal=goal, repeats=figures.repeats,
         margin=tactics.margin, seed=seed, unseeded=unseeded,
         promises=solved.promises if solved else (), untried=untried,
@@ -217,7 +217,7 @@ def _ceiling(tactics: Tactics, learner: Learner) -> float:
     """What no sequence can pass: by the game's rules, or by a theorem that is known to be true."""
     is_sure = is_built_in(learner) and learner.bound_kind == "always"
     bound = bound_for_all(tactics.game, tactics, learner) if is_sure else None
-    most = tactics.most_regret if type(tactics.goal.measure) is Regret else math.inf
+    most = min(tactics.most_regret if type(tactics.goal.measure) is Regret else math.inf, LARGEST)
     return most if bound is None else min(bound, most)
 
 
@@ -279,14 +279,16 @@ def _measured(tactics: Tactics, learner: Learner, adversary: Adversary, seed: in
         Trials(target := Target(game, learner, tactics.goal, progress=progress), adversary, seed) as trials,
     ):
         for repeat in range(count := _fresh_seeds(target)):
-            values.append(trials.play(repeat))
+            values.append(value_of(trials.play(repeat)))
             regrets.append(trials.table.board.loss - trials.table.board.best_loss())
-    error = statistics.stdev(values) / math.sqrt(count)
+    error = 0.0 if math.inf in values else statistics.stdev(values) / math.sqrt(count)
     return _Figures(statistics.fmean(values), statistics.fmean(regrets), error, count)
 
 
 def _is_unbeatable(tactics: Tactics, match: Match, value: float, bound: float | None, slack: float) -> bool:
     """Whether the value has reached a ceiling: the game's own, or a theorem that is known to be true."""
+    if value == math.inf:
+        return True
     is_regret = type(tactics.goal.measure) is Regret
     if bound is None or match.bound_kind != "always":
         return is_regret and value >= tactics.most_regret

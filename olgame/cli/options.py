@@ -177,5 +177,6 @@ def print_json(value: Any) -> None:
         value, indent=2, default=lambda item: item.label if isinstance(item, Measure) else item.tolist()
     )
     if "NaN" in text or "Infinity" in text:  # which JSON lacks
-        text = json.dumps(json.loads(text, parse_constant=lambda word: None), indent=2)
+        spelt = json.loads(text, parse_constant=lambda word: None if word == "NaN" else word)
+        text = json.dumps(spelt, indent=2)
     print(text)

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,12 @@ MIN_REPEATS = 20  # fewer cannot support a 99.9% test of a mean
 
 def rounding(horizon: int, loss: float, regret: float) -> float:
     """The most by which adding up a match's losses in float64 can misstate its regret."""
-    return 1e-9 + sys.float_info.epsilon * (horizon + 64) * (abs(loss) + abs(regret))
+    size: Any = abs(loss) + abs(regret)
+    if isinstance(size, np.ndarray):
+        size = np.where(size == math.inf, 0.0, size)
+    elif size == math.inf:  # rounding explains no infinite regret
+        size = 0.0
+    return 1e-9 + sys.float_info.epsilon * (horizon + 64) * size
 
 
 def broken_over_repeats(kind: str, excesses: Sequence[float], risk: float) -> bool:
@@ -25,6 +31,8 @@ def broken_over_repeats(kind: str, excesses: Sequence[float], risk: float) -> bo
 
     if kind == "high_probability":
         return bool(stats.binom.sf(over - 1, len(excess), risk) < ALARM_RATE)
+    if (excess == math.inf).any():  # then so is the expected one
+        return True
     if len(excess) < MIN_REPEATS:
         return False
     # A rare, very good match can balance many slightly bad ones, and a short run may hold none, which a

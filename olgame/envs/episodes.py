@@ -22,6 +22,12 @@ _POOL_STREAM = 3
 _WORTH_COMPILING = 16  # environments, for the calls that let them take turns
 
 
+@native.function()
+def _change(before: float, after: float) -> float:
+    """A total that is already infinite changes by 0, and not by NaN."""
+    return 0.0 if after == before else after - before
+
+
 class Episode(Record):
     """A board, and an encoding for each of its empty seats."""
 
@@ -217,9 +223,11 @@ class Episodes(Record):
     def pay(self, i: int, loss: float, regret: float, is_over: bool) -> None:
         for seat in range(len(self.pays)):
             if self.pays[seat] == LOSS:
-                reward = loss - self.losses[i]
+                reward = _change(self.losses[i], loss)
+            elif self.pays[seat] == REGRET:
+                reward = _change(self.regrets[i], regret)
             else:
-                reward = regret - self.regrets[i] if self.pays[seat] == REGRET else regret * is_over
+                reward = regret if is_over else 0.0
             self.rewards[seat, i] = self.signs[seat] * reward
         self.regrets[i], self.losses[i] = regret, loss
         if is_over:
@@ -231,11 +239,11 @@ class Episodes(Record):
         """Replace the reward of each seat that is paid the measure."""
         episode = self.episode(i)
         value = native.float_at(episode.measured_at, (episode.board, 0)) if is_due else self.values[i]
-        if not math.isfinite(value):
+        if not (math.isfinite(value) or value == episode.board.loss == math.inf):
             raise BadInput("the measure that is the reward gave NaN or infinity; it must be a finite number")
         for seat in range(len(self.pays)):
             if self.pays[seat] == MEASURE:
-                self.rewards[seat, i] = self.signs[seat] * (value - self.values[i])
+                self.rewards[seat, i] = self.signs[seat] * _change(self.values[i], value)
             elif self.pays[seat] == FINAL_MEASURE:
                 self.rewards[seat, i] = self.signs[seat] * value if is_over else 0.0
         self.values[i] = value

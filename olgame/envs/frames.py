@@ -74,7 +74,8 @@ class _Canvas:
         return self.agg.copy_from_bbox(self.figure.bbox)
 
     def draw(self, scene: Scene) -> Any:
-        lowest, highest = scene.regrets.min(), scene.regrets.max()
+        finite = scene.regrets[np.isfinite(scene.regrets)]
+        lowest, highest = finite.min(), finite.max()
         reach = max(1.0, -lowest, highest) / 4
         regret_limits = -_round_up(max(-lowest, reach)), _round_up(max(highest, reach, 1.0))
         limits = (*map(_limits, scene.panels), regret_limits)
@@ -83,7 +84,7 @@ class _Canvas:
         self.agg.restore_region(self.background(limits))
         self.heading.set_text(scene.heading)
         self.figures.set_text(scene.figures)
-        self.curve.set_data(scene.rounds, scene.regrets)
+        self.curve.set_data(scene.rounds, np.minimum(scene.regrets, regret_limits[1]))
         shown: list[Any] = [self.heading, self.figures, self.curve, *self.titles]
         for panel, bars, floor, title in zip(scene.panels, self.bars, self.floors, self.titles, strict=True):
             title.set_text(panel.title)

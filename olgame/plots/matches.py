@@ -47,10 +47,11 @@ def regret(match: Match | Attack, ax: Any = None, bound: float | None = None) ->
     if match.regrets is not None:  # evenly spaced rounds can all miss a swing
         rounds, curve = np.arange(1, match.game.horizon + 1), match.regrets
     _line(ax, rounds, curve, color="black", label=f"regret {figure(match.regret)}")
+    style.mark_infinite(ax, rounds[curve == np.inf][:1], "black")
     for (name, level, kind), dashes in zip(bounds, ["--", ":"], strict=False):
         label = f"{name}{figure(level)}" + f"\n({kind})" * (kind not in (None, "always"))
         # A bound far above the curve would flatten it, so it is only named.
-        far = level > 10 * max(float(np.abs(curve).max()), 1)
+        far = level > 10 * np.abs(curve[np.isfinite(curve)]).max(initial=1)
         ends, label = [] if far else [0.5, match.game.horizon + 0.5], label + "\n(off the scale)" * far
         ax.plot(ends, [level] * len(ends), color="tab:red", linestyle=dashes, label=label)
     _legend(ax)

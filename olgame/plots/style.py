@@ -79,6 +79,13 @@ def title(ax: Any, *lines: str) -> None:
     ax.set_title("\n".join(short(line, 72) for line in lines), loc="left", fontsize="medium", **TEXT)
 
 
+def mark_infinite(ax: Any, places: Any, color: Any) -> None:
+    """Write "inf" at the top of the axes, over each of these places on the x axis."""
+    for place in places:
+        where = {"xy": (place, 1), "xycoords": ax.get_xaxis_transform(), "annotation_clip": False}
+        ax.annotate("↑ inf", **where, color=color, ha="center", va="top", fontsize="small")
+
+
 def rounds_label(points: int, horizon: int) -> str:
     return "round" if points >= horizon else f"round ({points:,} of {horizon:,} are drawn)"
 

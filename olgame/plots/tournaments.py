@@ -29,8 +29,9 @@ def regret_over_time(
     ax, horizon = style.axes(ax, style.legend_size(len(shown))), pairs["horizon"][0]
     rows = [None if gap(own, len(rivals)) else worst(own) for _, _, own in shown]
     curves = [None if row is None else _curves(results, row) for row in rows]
+    means = [kept.mean(0) for kept in curves if kept is not None]
     # A bound far above every curve would flatten them, so it is only named.
-    reach = 2.5 * max([1.0, *(np.abs(kept.mean(0)).max() for kept in curves if kept is not None)])
+    reach = 2.5 * max([1.0, *(np.abs(mean[np.isfinite(mean)]).max(initial=0) for mean in means)])
     brief = dict(zip(rivals, style.shortened(rivals, 20), strict=True))
     entries, keys = [], {}
     ax.axhline(0, color="0.75", linewidth=0.8)
@@ -42,11 +43,14 @@ def regret_over_time(
         rounds = np.arange(1, points + 1) * horizon // points
         look = look | {"markevery": [points - 1], "markersize": 4, "clip_on": False}
         ax.plot(rounds, mean, linewidth=1.4, label=name, **look)
+        style.mark_infinite(ax, rounds[mean == np.inf][:1], look["color"])
+        kept, rounds, mean = (values[..., mean < np.inf] for values in (kept, rounds, mean))
         if np.ptp(kept, axis=0).any():
             half = student(len(kept)) * kept.std(0, ddof=1) / np.sqrt(len(kept))
             ax.fill_between(rounds, mean - half, mean + half, color=look["color"], alpha=0.15, linewidth=0)
             keys["95% interval of the mean"] = {"color": "0.85", "linewidth": 7}
         name += f" vs {brief[row['adversary']]}" * (len(rivals) > 1)
+        name += ": inf" * (row["regret"] == np.inf)
         if (bound := row["bound"]) is not None and abs(bound) > reach:
             name += f" (bound {figure(bound)})"
         elif bound is not None:
@@ -93,6 +97,7 @@ def heat_map(
     # Colour grows ever more slowly beyond the typical cell, so that one huge regret leaves the rest visible.
     typical = max(float(np.median(sizes)) if len(sizes) else 0, reach / 1000)
     norm, shades = colors.AsinhNorm(typical, -reach, reach), colormaps["RdBu_r"].with_extremes(bad="0.85")
+    cells = np.minimum(cells, reach)  # an infinite regret gets the darkest shade
     image = ax.imshow(cells, aspect="auto", interpolation="none", cmap=shades, norm=norm)
     for (i, j), text in np.ndenumerate(words):
         dark = np.isfinite(cells[i, j]) and abs(norm(cells[i, j]) - 0.5) > 0.3
@@ -131,6 +136,8 @@ def regret_by_horizon(
         )
         ax.plot(horizons, mean, linewidth=1.4, markersize=4, label=name, **look)
         ax.vlines(horizons, low, high, color=look["color"], linewidth=1)
+        style.mark_infinite(ax, np.array(horizons)[mean == np.inf], look["color"])
+        name += f": inf at {(mean == np.inf).sum()} of {len(mean)}" * (np.inf in mean)
         values += [value for value in (*mean, *low) if np.isfinite(value)]
         if missing := [why for why in gaps if why]:
             name += f": {' or '.join(sorted(set(missing)))} at {len(missing)} of {len(gaps)}"
