@@ -57,6 +57,7 @@ SECTIONS = {
         og.ConvexGame(1, 1000),
         og.ConvexGame(10, 1000),
     ),
+    "Portfolios": plain(og.PortfolioGame(3, 100), og.PortfolioGame(2, 100), og.PortfolioGame(2, 1000)),
     "Matrix": plain(og.MatrixGame(2, 1000), og.MatrixGame(3, 1000), og.MatrixGame(10, 1000)),
 }
 

@@ -29,6 +29,7 @@ from olgame.games.hedge import HedgeAdversary, HedgeGame, HedgeLearner
 from olgame.games.hedge.comparators import best_switching
 from olgame.games.linear import LinearAdversary, LinearGame, LinearLearner
 from olgame.games.matrix import MatrixAdversary, MatrixGame
+from olgame.games.portfolio import PortfolioAdversary, PortfolioGame, PortfolioLearner, best_portfolio
 from olgame.tournaments import Results, load, sweep, tournament
 
 __all__ = [
@@ -68,6 +69,9 @@ __all__ = [
     "Pinball",
     "Player",
     "Policy",
+    "PortfolioAdversary",
+    "PortfolioGame",
+    "PortfolioLearner",
     "RecordRegret",
     "RecordVectorRegret",
     "Results",
@@ -77,6 +81,7 @@ __all__ = [
     "aec_env",
     "attack",
     "best_mixture",
+    "best_portfolio",
     "best_switching",
     "check",
     "compiled",

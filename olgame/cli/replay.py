@@ -31,7 +31,9 @@ def command(
     ] = None,
     game: Annotated[
         str | None,
-        typer.Option(help="experts (forecasts), hedge or bandit (losses) or linear (labelled points)."),
+        typer.Option(
+            help="experts (forecasts), hedge or bandit (losses), linear (points) or portfolio (prices)."
+        ),
     ] = None,
     columns: Annotated[
         list[str] | None, typer.Option(help="The columns to use: names or patterns." + _MANY)
@@ -56,6 +58,13 @@ def command(
     gains: Annotated[
         bool, typer.Option("--gains", help="FILE holds gains, of which more is better.")
     ] = False,
+    read_as: Annotated[
+        str | None,
+        typer.Option(
+            metavar="KIND",
+            help="Portfolios: prices, or returns as ratios (1.02), changes (0.02), percent (2) or logs.",
+        ),
+    ] = None,
     time: Annotated[list[str] | None, _columns("The time, to sort the rows by. Default: found.")] = None,
     keep_order: Annotated[bool, typer.Option("--keep-order", help="Play the rows from the top.")] = False,
     allow_ties: Annotated[
@@ -99,7 +108,7 @@ def command(
     ] = None,
     json: options.Json = False,
 ) -> None:
-    """Rank learners on real forecasts, losses or labelled points."""
+    """Rank learners on real forecasts, losses, labelled points or prices."""
     # The other options are parameters of `replay`, under the same names.
     same = {name: value for name, value in locals().items() if name not in _NOT_PASSED_ON}
     if out is not None:

@@ -139,6 +139,8 @@ class Ranking:
         for row in self.standings:
             if row.weights is not None:
                 parts = list(map("{:.3f} {}".format, row.weights, [*self.columns, "bias"]))
+                if not first.dataset.answer:  # a portfolio holds few of many assets
+                    parts = [part for part, weight in zip(parts, row.weights, strict=True) if weight]
                 below.append(f"The {row.name}: {_joined(parts)}")
             if row.error is not None:
                 below.append(f"FAILED: {row.name}: {row.error}")

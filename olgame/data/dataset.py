@@ -17,7 +17,7 @@ class Dataset:
     """A game that `replay` can play sets its `Dataset` to a subclass. The fields are `replay`'s options."""
 
     holds: ClassVar[str]
-    """What its table holds: "losses", "forecasts" with outcomes, or "points" with labels."""
+    """What its table holds: "losses", "returns", "forecasts" with outcomes, or "points" with labels."""
     columns: ClassVar[str]
     """What the columns are, as a heading."""
     answer: ClassVar[str | None] = None
@@ -32,6 +32,11 @@ class Dataset:
     bias: bool = False
     passes: int = 1
     seed: int = 0
+    read_as: str | None = None
+
+    def prepare(self, parts: list[Rounds]) -> str | None:
+        """Optional: change each series' rounds while they are in the order of time, and return a note."""
+        return None
 
     def compare(self, rounds: Rounds) -> Comparison:
         """The game, the adversary that plays the rounds, and the comparators' standings."""

@@ -18,7 +18,7 @@ from olgame.data.times import Time, as_time, direction, find_times
 def gather(
     kind: str, table: InputTable, second: InputTable | None, roles: Roles
 ) -> tuple[Rounds, list[Rounds]]:
-    """All the rounds, and those of each series. `kind` is "losses", "forecasts" or "points".
+    """All the rounds, and those of each series. `kind` is what the game's `Dataset` holds.
 
     `second` may hold the target.
     """
@@ -266,6 +266,8 @@ class _Gathering:
         elif self.kind == "points":
             rounds.drop(np.isnan(rounds.answers), "no label")
             rounds.refuse_gaps("but a point needs every coordinate; fill it in, or delete the row")
+        elif self.kind == "returns":
+            rounds.refuse_gaps("but every asset needs a number; fill it in, or --ignore the column")
         else:
             rounds.refuse_gaps("but every action needs a loss; for forecasts, give --target")
 

@@ -115,12 +115,16 @@ class Rounds:
                 raise self.table.gap(self.columns[column], row, cause)
             raise self.table.error(f"this round has no value for {self.columns[column]!r}, {cause}", row)
 
-    def refuse_outside(self, low: float, high: float, cause: str) -> None:
-        if (faults := (self.values < low) | (self.values > high)).any():
+    def refuse(self, faults: Any, cause: str) -> None:
+        """Name the first of the `values` that is marked as a fault, if any is."""
+        if faults.any():
             i, column, row = self._place(faults)
             raise self.table.error(
                 f"column {self.columns[column]!r} holds {self.values[i, column]:.12g}, {cause}", row
             )
+
+    def refuse_outside(self, low: float, high: float, cause: str) -> None:
+        self.refuse((self.values < low) | (self.values > high), cause)
         if (faults := (self.answers < low) | (self.answers > high)).any():
             i = int(faults.argmax())
             table, row = self.table, self.rows[i]

@@ -33,6 +33,7 @@ def replay(
     bias: bool = False,
     passes: int = 1,
     gains: bool = False,
+    read_as: str | None = None,
     time: Any = None,
     keep_order: bool = False,
     allow_ties: bool = False,
@@ -61,8 +62,9 @@ def replay(
     target
         The column of outcomes or labels, in `outcomes` if that is given.
     game
-        "experts" for forecasts, "hedge" or "bandit" for losses, "linear" for labelled points. By default,
-        data with a target or outcomes is forecasts, a LIBSVM file is points, and any other is losses.
+        "experts" for forecasts, "hedge" or "bandit" for losses, "linear" for labelled points, "portfolio" for
+        prices or returns. By default, data with a target or outcomes is forecasts, a LIBSVM file is points,
+        and any other is losses.
     learners
         Players or their names. By default every built-in one, and the one that does best on the gradient.
     columns, ignore
@@ -78,6 +80,9 @@ def replay(
         For points: whether to add a coordinate of 1, and how often to play them.
     gains
         Whether a table with no target holds gains, of which more is better, in place of losses.
+    read_as
+        For portfolios, how a rise of 2% is written: "prices" (100, then 102), "ratios" (1.02), "changes"
+        (0.02), "percent" (2) or "logs" (0.0198). It is needed unless the numbers leave no doubt.
     time
         The column, or the columns from coarse to fine, to sort the rows by. By default it is found.
     keep_order, shuffle
@@ -130,14 +135,19 @@ def replay(
     )
     if name not in known:
         raise BadInput(f"data is replayed in one of the games {', '.join(known)}, not {game!r}")
-    dataset = known[name].Dataset(known[name], range, loss, gains, bias, passes, seed)
+    dataset = known[name].Dataset(known[name], range, loss, gains, bias, passes, seed, read_as)
     kind = dataset.holds
     for misplaced, message in (
-        (kind == "losses" and has_target, "a table of losses has no --target and no --outcomes"),
-        (kind == "losses" and positive is not None, "--positive needs --target or --outcomes"),
+        (not dataset.answer and has_target, f"a table of {kind} has no --target and no --outcomes"),
+        (kind != "returns" and read_as is not None, "--read-as needs --game portfolio"),
+        (kind == "returns" and gains, "a table of returns takes no --gains"),
+        (not dataset.answer and positive is not None, "--positive needs --target or --outcomes"),
         (kind != "losses" and gains, "--gains belongs to a table with no --target and no --outcomes"),
         (kind != "forecasts" and loss is not None, "--loss belongs to the experts game"),
-        (kind == "points" and range is not None, "points are not scaled, so they take no --range"),
+        (
+            kind in ("points", "returns") and range is not None,
+            f"{kind} are not scaled, so they take no --range",
+        ),
         (kind != "points" and (bias or passes != 1), "--bias and --passes need --game linear"),
         (keep_order and shuffle, "give --keep-order or --shuffle, not both"),
         (value is not None and model is None, "--value needs --model"),
@@ -157,6 +167,8 @@ def replay(
     roles = Roles(**{field.name: arguments[field.name] for field in dataclasses.fields(Roles)})
     whole, parts = gather(kind, table, second, roles)
     sources, rng = [table.source, *([second.source] if second else [])], np.random.default_rng(seed)
+    if note := dataset.prepare(parts):
+        whole.notes.append(note)
     comparisons = []
     for rounds in parts:
         if shuffle:

@@ -7,6 +7,7 @@ from olgame.games.experts import ExpertsGame
 from olgame.games.hedge import HedgeGame
 from olgame.games.linear import LinearGame
 from olgame.games.matrix import MatrixGame
+from olgame.games.portfolio import PortfolioGame
 
 GAMES = {
     "hedge": HedgeGame,
@@ -15,6 +16,7 @@ GAMES = {
     "bandit": BanditGame,
     "convex": ConvexGame,
     "matrix": MatrixGame,
+    "portfolio": PortfolioGame,
 }
 
 for _name in GAMES:

@@ -13,7 +13,7 @@ from support import EXAMPLES, example, plain
 
 import olgame as og
 from olgame.adversaries import Random, Replay, WorstCase
-from olgame.agents import EWA, AdaGrad, Doubling, Exp3, Perceptron
+from olgame.agents import EWA, AdaGrad, Doubling, Exp3, Perceptron, UniversalPortfolio
 
 with warnings.catch_warnings(action="ignore"):  # it imports its own deprecated environments
     from pettingzoo.test import api_test, parallel_api_test
@@ -35,6 +35,7 @@ CASES = {
     "bandit": (og.BanditGame(3, T), Exp3()),
     "convex": (og.ConvexGame(3, T), AdaGrad()),
     "matrix": (og.MatrixGame([[3, -1, 0], [0, 2, 1]], T), EWA()),
+    "portfolio": (og.PortfolioGame(3, T), UniversalPortfolio()),
     **{f"compiled {game.__name__}": (game(horizon=T, **more), learner()) for game, more, learner in OWN},
     **{
         f"plain {game.__name__}": (plain(game)(horizon=T, **more), plain(learner)())

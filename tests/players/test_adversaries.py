@@ -10,7 +10,7 @@ from support import games_of
 import olgame as og
 from olgame import adversaries
 from olgame.adversaries import Bernoulli, Greedy, Oscillating, Replay, Separable, Switching, Uniform
-from olgame.agents import EWA, OGD, Exp3, Perceptron
+from olgame.agents import EG, EWA, OGD, Exp3, Perceptron
 
 
 def losses(adversary, n, horizon, seed=0):
@@ -34,7 +34,7 @@ class Shows(og.LinearLearner):
 def test_every_adversary_plays_the_smallest_games(name, width, horizon):
     adversary = pickle.loads(pickle.dumps(getattr(adversaries, name)()))
     for game in games_of(adversary):
-        learner = {og.LinearGame: Perceptron, og.BanditGame: Exp3, og.ConvexGame: OGD}.get(game, EWA)()
+        learner = {og.LinearGame: Perceptron, og.BanditGame: Exp3, og.ConvexGame: OGD, og.PortfolioGame: EG}.get(game, EWA)()
         match = og.play(game(width, horizon), learner, adversary)
         assert match.compiled
         assert match.adversary == name

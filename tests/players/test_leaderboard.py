@@ -19,6 +19,7 @@ GAMES = [
     og.LinearGame(2, 30),
     og.LinearGame(6, 120),
     og.ConvexGame(2, 30),
+    og.PortfolioGame(3, 20),
 ]
 
 

@@ -301,6 +301,8 @@ def test_plain_python_plays_as_compiled_code_does(learner):
     rows, column = rng.random((140, 3)), rng.integers(2, size=140)
     if isinstance(learner, og.LinearLearner):
         game, nature = og.LinearGame(3, 140), Replay(points=rows, labels=column)
+    elif isinstance(learner, og.PortfolioLearner):
+        game, nature = og.PortfolioGame(3, 140), Replay(rows + 0.5)
     elif isinstance(learner, og.ConvexLearner):
         game, nature = og.ConvexGame(3, 140), Replay(rows - 0.5)
     elif isinstance(learner, og.BanditLearner):
