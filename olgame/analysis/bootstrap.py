@@ -38,7 +38,7 @@ class Mean:
 
     @functools.cached_property
     def is_random(self) -> bool:
-        return bool(self.errors.any())
+        return bool(self.errors.any()) and abs(self.value) != np.inf
 
     @functools.cached_property
     def resampled(self) -> Vector:

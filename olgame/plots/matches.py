@@ -51,7 +51,7 @@ def regret(match: Match | Attack, ax: Any = None, bound: float | None = None) ->
     for (name, level, kind), dashes in zip(bounds, ["--", ":"], strict=False):
         label = f"{name}{figure(level)}" + f"\n({kind})" * (kind not in (None, "always"))
         # A bound far above the curve would flatten it, so it is only named.
-        far = level > 10 * np.abs(curve[np.isfinite(curve)]).max(initial=1)
+        far = level > 10 * np.abs(curve[np.isfinite(curve)]).max(initial=1).item()
         ends, label = [] if far else [0.5, match.game.horizon + 0.5], label + "\n(off the scale)" * far
         ax.plot(ends, [level] * len(ends), color="tab:red", linestyle=dashes, label=label)
     _legend(ax)

@@ -76,7 +76,9 @@ def test_weights_follow_the_rules():
     g = returns / (weights * returns).sum(axis=1, keepdims=True)
     for t in range(0, 40, 3):
         matrix = np.eye(4) + g[:t].T @ g[:t]
-        assert_allclose(weights[t], project(np.linalg.solve(matrix, g[:t].sum(axis=0) / 4), matrix), atol=1e-6)
+        assert_allclose(
+            weights[t], project(np.linalg.solve(matrix, g[:t].sum(axis=0) / 4), matrix), atol=1e-6
+        )
 
 
 def universal_loss(returns, prior):
@@ -86,7 +88,9 @@ def universal_loss(returns, prior):
     terms.flat[0] = 0
     with np.errstate(divide="ignore"):
         for *logs, last in np.log(returns):
-            terms = np.logaddexp.reduce([terms + last, *(np.roll(terms, 1, i) + x for i, x in enumerate(logs))])
+            terms = np.logaddexp.reduce(
+                [terms + last, *(np.roll(terms, 1, i) + x for i, x in enumerate(logs))]
+            )
     powers = np.indices(terms.shape)
     powers = [*powers, np.maximum(days - powers.sum(axis=0), 0)]
     moments = sum(gammaln(k + prior) - gammaln(prior) for k in powers)
@@ -266,4 +270,7 @@ def test_the_nyse_wealths():
         "ONS": 109.1892,
     }
     pair = og.replay(prices[:, [19, 22]], game="portfolio", learners="UniversalPortfolio")
-    assert [round(row.score, 4) for row in pair.standings[:2]] == [73.7012, 40.3065]
+    assert [round(pair[name].score, 4) for name in ("best constant portfolio", "UniversalPortfolio")] == [
+        73.7012,
+        40.3065,
+    ]

@@ -34,7 +34,12 @@ class Shows(og.LinearLearner):
 def test_every_adversary_plays_the_smallest_games(name, width, horizon):
     adversary = pickle.loads(pickle.dumps(getattr(adversaries, name)()))
     for game in games_of(adversary):
-        learner = {og.LinearGame: Perceptron, og.BanditGame: Exp3, og.ConvexGame: OGD, og.PortfolioGame: EG}.get(game, EWA)()
+        learner = {
+            og.LinearGame: Perceptron,
+            og.BanditGame: Exp3,
+            og.ConvexGame: OGD,
+            og.PortfolioGame: EG,
+        }.get(game, EWA)()
         match = og.play(game(width, horizon), learner, adversary)
         assert match.compiled
         assert match.adversary == name
