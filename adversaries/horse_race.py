@@ -15,7 +15,7 @@ from olgame.numerics import pick
 class HorseRace(PortfolioAdversary):
     """Each day one asset is drawn and pays 1, and the others pay nothing.
 
-    The learner then pays the log loss of its weights as a forecast of the winner. Odds would change no regret.
+    The learner then pays the log loss of its weights as a forecast of the winner. Odds change no regret.
 
     Parameters
     ----------
