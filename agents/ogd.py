@@ -32,11 +32,11 @@ class _Descent(Learner):
         return self.weights
 
     def update(self, losses: Vector) -> None:
-        self.spread += self.squared(losses)
         if self.lazy:
             self.weights = self.weights_at(add(self.totals, losses), self.t + 1)
         else:
             self.weights = self.descend(self.weights, losses)
+        self.spread += self.squared(losses)
 
     def at_a_fixed_rate(self, distance: float, spread: float) -> float:
         """The most regret to a comparator at this squared distance from where it starts."""
@@ -157,6 +157,8 @@ class OGD(_Descent, MixtureBounds):
 class _Convex(_Descent, ConvexLearner):
     """`spread` counts each squared gradient at its round's share of the rate."""
 
+    stepped: float = state()  # the squared length of what it last stepped against
+
     def validate(self) -> None:
         self.is_fixed, self.is_anytime = self.steps == "fixed", self.steps == "anytime"
 
@@ -175,10 +177,11 @@ class _Convex(_Descent, ConvexLearner):
         return 1.0 if self.is_fixed else 1 / (math.sqrt(self.t + 1) if self.is_anytime else self.t + 1)
 
     def squared(self, gradient: Vector) -> float:
-        return self.share() * dot(gradient, gradient)
+        return dot(gradient, gradient) if self.lazy else self.share() * self.stepped
 
     def descend(self, point: Vector, gradient: Vector) -> Vector:
-        return self.game.descend(point, gradient, self.rate * self.share(), self.is_fixed, self.weights)
+        self.stepped = self.game.step(self.weights, point, gradient, self.rate * self.share(), self.is_fixed)
+        return self.weights
 
     def weights_at(self, totals: Vector, t: int) -> Vector:
         return self.descend(self.game.centre, totals)

@@ -121,6 +121,19 @@ def test_the_guarantees(learner, loss, bound):
     assert learner.start(game_on("ball", loss)).guarantee() == pytest.approx(bound)
 
 
+def test_a_matchs_bound_has_the_gradients_that_were_met():
+    t = np.arange(1, T + 1)
+    for learner, theorem in [
+        (OGD(0.5), lambda squares: 4 + squares.sum() / 4),
+        (OGD(0.5, lazy=True), lambda squares: 4 + squares.sum() / 4),
+        (OGD(0.5, steps="anytime"), lambda squares: 16 * math.sqrt(T) + (squares / np.sqrt(t)).sum() / 4),
+        (OGD(steps="strongly_convex"), lambda squares: (squares / t).sum() / 2),
+        (AdaGrad(), lambda squares: 4 * math.sqrt(2 * squares.sum())),
+    ]:
+        match = og.play(game_on("ball", "quadratic"), learner, Drifting(), record=True)
+        assert match.bound == pytest.approx(theorem((match.gradients**2).sum(axis=1)))
+
+
 def test_a_free_learner_has_no_guarantee_where_gradients_can_grow():
     game = game_on("reals", "quadratic")
     for learner in OGD(2.5), FTRL(2.5), OptimisticFTRL(2.5):

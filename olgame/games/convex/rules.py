@@ -14,7 +14,7 @@ from olgame.core.parameters import frozen, show
 from olgame.core.spaces import IN_BALL, ROUNDING, Ball, Box, Reals, Simplex, Space, nearest
 from olgame.errors import IllegalMove
 from olgame.games.convex.encodings import ConvexLearnerEncoding, ConvexNatureEncoding
-from olgame.games.convex.geometry import LARGEST, lowest, reach_and_diameter, shifted
+from olgame.games.convex.geometry import LARGEST, lowest, reach_and_diameter
 from olgame.games.convex.losses import ConvexLoss, best_fit, is_compiled, verify
 from olgame.games.convex.picture import ConvexPicture
 from olgame.games.convex.roles import ConvexAdversary, ConvexLearner
@@ -153,12 +153,17 @@ class ConvexGame(Game):
         On `Reals`, a step that `may_leave` the comparators' ball is not projected.
         """
         row = np.empty(self.dim) if out is None else out
-        squared_length = shifted(row, point, gradient, -rate)
-        if self.form != IN_BALL:
-            nearest(row, self.form, self.low, self.high)
-        elif squared_length > self.high * self.high and not (may_leave and self.is_free):
-            assign(row, row, self.high / math.sqrt(squared_length))
+        self.step(row, point, gradient, rate, may_leave)
         return row
+
+    def step(self, out: Vector, point: Vector, gradient: Vector, rate: float, may_leave: bool) -> float:
+        """`descend`, into `out`. It returns the gradient's squared length, which the same pass finds."""
+        squared_length, steepness = _step(out, point, gradient, rate)
+        if self.form != IN_BALL:
+            nearest(out, self.form, self.low, self.high)
+        elif squared_length > self.high * self.high and not (may_leave and self.is_free):
+            assign(out, out, self.high / math.sqrt(squared_length))
+        return steepness
 
     def minimiser(self, direction: Vector) -> Vector:
         """The comparator with the least inner product with a direction. Of several, it is their centre."""
@@ -210,6 +215,12 @@ class _Linear(ConvexGame, variant=True):
     """The gradient is z itself, so the learner can be shown that without a copy."""
 
     turns = (*ConvexGame.turns[:2], Turn("learner", "update", sees="data"))
+
+
+@elementwise(writes=["out"], reduces=["sum", "sum"])
+def _step(out: Vector, point: Vector, gradient: Vector, rate: float) -> Any:
+    moved = point - rate * gradient
+    return moved, moved * moved, gradient * gradient
 
 
 @elementwise(writes=["gradient", "total"], reduces=["sum"])
