@@ -22,7 +22,7 @@ def cast_for(game: Any, player: Any, side: str) -> Player:
     player = as_role(checked_game(game), player, side)
     if not can_play(game, player, side):
         role = player._role()
-        homes = " and ".join(cls.__name__ for cls in player.games or ([role._home] if role else []))
+        homes = " and ".join(cls.__name__ for cls in ([role._home] if role else []) + [*player.games])
         advice = (
             f"it plays {homes}" if homes else f"it needs a role: subclass {own_role(game, side).__name__}"
         )

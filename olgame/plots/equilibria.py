@@ -31,7 +31,7 @@ def triangle(match: Match, ax: Any = None) -> Any:
     protocol = _checked(match).game.protocol
     players = {"learner": match.learner, "nature": match.adversary}
     paths = {
-        f"{name.replace('_', ' ')} of {style.short(player)}": match.recorded(name) @ _CORNERS
+        f"{name.replace('_', ' ')} of\n{style.short(player, 24)}": match.recorded(name) @ _CORNERS
         for side, player in players.items()
         for name in protocol.moves(side)
         if protocol.spaces[name] == Simplex(3)
