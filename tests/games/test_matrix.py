@@ -19,7 +19,7 @@ from olgame.agents import (
     Doubling,
     Exp3,
     OptimisticHedge,
-    PredictiveRegretMatching,
+    PredictiveRMPlus,
     RegretMatching,
     RegretMatchingPlus,
 )
@@ -87,7 +87,7 @@ def test_ewa_spirals_out_and_optimistic_hedge_converges():
         (RegretMatching(), False, 0, "3.0e-03"),
         (RegretMatchingPlus(), False, 0, "1.2e-03"),
         (RegretMatchingPlus(), True, 1, "1.2e-05"),
-        (PredictiveRegretMatching(), True, 2, "2.0e-09"),
+        (PredictiveRMPlus(), True, 2, "2.0e-09"),
     ],
 )
 def test_the_regret_matching_ladder(learner, alternate, averaging, gap):
@@ -294,7 +294,7 @@ def test_the_exact_attack_on_a_prior_agrees_with_brute_force():
     [
         (BlumMansour(), SwapRegret()),
         (BlumMansour(RegretMatching()), SwapRegret()),
-        (PredictiveRegretMatching(), IntervalRegret()),
+        (PredictiveRMPlus(), IntervalRegret()),
     ],
     ids=str,
 )

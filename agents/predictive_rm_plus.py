@@ -10,8 +10,8 @@ from olgame.numerics import dot, normalise, positive_part
 
 
 @compiled
-class PredictiveRegretMatching(RegretMatchingPlus):
-    """`RegretMatchingPlus` that plays in proportion to max(its regrets + the last round's, 0).
+class PredictiveRMPlus(RegretMatchingPlus):
+    """Predictive regret matching plus: play in proportion to max(its regrets + the last round's, 0).
 
     Guarantee: regret <= the root of the sum of the squared changes in each round's regrets, which is at most
     2 sqrt((n - 1) T). So losses that move slowly, as in self-play, cost little.
@@ -21,7 +21,7 @@ class PredictiveRegretMatching(RegretMatchingPlus):
     Examples
     --------
     >>> import olgame as og
-    >>> live = PredictiveRegretMatching().start(og.HedgeGame(n=2, horizon=4))
+    >>> live = PredictiveRMPlus().start(og.HedgeGame(n=2, horizon=4))
     >>> live.update([1, 0])
     >>> live.update([0, 0.25])
     >>> live.act().tolist()
