@@ -63,6 +63,8 @@ class PortfolioPicture(Picture):
     Narrator = MarketNarrator
 
     def natures(self, match: Any) -> Series:
+        if match.returns.all():  # a real market's small moves would not show beside 0
+            return Series("log return", np.log(match.returns))
         return Series("return", match.returns, 0.0, float(match.returns.max()))
 
     def figures(self, board: Any, summary: Any) -> str:
