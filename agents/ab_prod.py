@@ -40,6 +40,10 @@ class ABProd(HedgeLearner):
     >>> game, easy = og.HedgeGame(n=2, horizon=1000), Replay([[0, 1]] * 1000)
     >>> [round(og.play(game, learner, easy).regret, 1) for learner in (EWA(), FTL(), ABProd())]
     [9.6, 0.5, 0.8]
+
+    References
+    ----------
+    Sani, Neu and Lazaric, "Exploiting easy data in online optimization", 2014.
     """
 
     a: HedgeLearner = EWA()

@@ -35,6 +35,10 @@ class AdaHedge(CostsLearner, MixtureBounds):
     >>> live.update([1, 0])
     >>> live.gap, live.act().round(4).tolist()
     (0.5, [0.2, 0.8])
+
+    References
+    ----------
+    de Rooij, van Erven, Grünwald and Koolen, "Follow the leader if you can, hedge if you must", 2014.
     """
 
     gap: float = state()

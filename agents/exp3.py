@@ -29,6 +29,10 @@ class Exp3(BanditLearner):
     >>> live.update(0, 1.0)
     >>> live.act().round(4).tolist()
     [0.2, 0.8]
+
+    References
+    ----------
+    Auer, Cesa-Bianchi, Freund and Schapire, "The nonstochastic multiarmed bandit problem", 2002.
     """
 
     eta: float | None = None

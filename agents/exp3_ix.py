@@ -25,6 +25,10 @@ class Exp3IX(Exp3):
     >>> live.update(0, 1.0)
     >>> live.act().round(4).tolist()
     [0.2689, 0.7311]
+
+    References
+    ----------
+    Neu, "Explore no more: improved high-probability regret bounds for non-stochastic bandits", 2015.
     """
 
     bound_kind = "high_probability"

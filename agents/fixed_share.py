@@ -52,6 +52,10 @@ class FixedShare(MixtureBounds):
     [0.3, 0.7]
     >>> round(FixedShare(switches=2).start(og.HedgeGame(n=10, horizon=1000)).tracking_bound(2), 1)
     103.3
+
+    References
+    ----------
+    Herbster and Warmuth, "Tracking the best expert", 1998.
     """
 
     eta: float | None = None

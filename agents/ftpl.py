@@ -39,6 +39,10 @@ class FTPL(TotalsLearner):
     >>> live.update([1, 0])
     >>> live.act().round(4).tolist()
     [0.25, 0.75]
+
+    References
+    ----------
+    Kalai and Vempala, "Efficient algorithms for online decision problems", 2005.
     """
 
     weights_ignore = ("shift", "order", "round")

@@ -34,6 +34,10 @@ class MLPoly(HedgeLearner):
     >>> live.update([1, 0, 0.25])
     >>> live.act().round(4).tolist()
     [0.0, 0.6865, 0.3135]
+
+    References
+    ----------
+    Gaillard, Stoltz and van Erven, "A second-order bound with excess losses", 2014.
     """
 
     rates: str = "standard"

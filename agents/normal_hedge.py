@@ -39,6 +39,10 @@ class NormalHedge(MixtureBounds):
     >>> live.update([1, 0, 0.25])
     >>> live.act().round(4).tolist()
     [0.0, 0.9166, 0.0834]
+
+    References
+    ----------
+    Chaudhuri, Freund and Hsu, "A parameter-free hedging algorithm", 2009.
     """
 
     sharpness: float = state()  # the largest R^2 / 2c, where the next round's search starts

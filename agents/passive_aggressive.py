@@ -28,6 +28,10 @@ class PassiveAggressive(LinearLearner):
     >>> live.update([1, 1], -1)
     >>> live.w.tolist()
     [-0.25, -0.75]
+
+    References
+    ----------
+    Crammer, Dekel, Keshet, Shalev-Shwartz and Singer, "Online passive-aggressive algorithms", 2006.
     """
 
     C: float | None = None

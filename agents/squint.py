@@ -40,6 +40,10 @@ class Squint(CostsLearner, MixtureBounds):
     >>> live.update([1, 0])
     >>> live.act().round(4).tolist()
     [0.3775, 0.6225]
+
+    References
+    ----------
+    Koolen and van Erven, "Second-order quantile methods for experts and combinatorial games", 2015.
     """
 
     rates: Vector = state()

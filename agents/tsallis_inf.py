@@ -23,6 +23,10 @@ class TsallisINF(BanditLearner):
     >>> live.update(0, 1.0)
     >>> live.act().round(2).tolist()
     [0.16, 0.84]
+
+    References
+    ----------
+    Zimmert and Seldin, "Tsallis-INF: an optimal algorithm for stochastic and adversarial bandits", 2021.
     """
 
     estimates: Vector = state()

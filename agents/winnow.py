@@ -36,6 +36,10 @@ class Winnow(LinearLearner):
     >>> live.update([1, -1], +1)
     >>> live.w.round(4).tolist()
     [0.75, 0.25]
+
+    References
+    ----------
+    Littlestone, "Learning quickly when irrelevant attributes abound", 1988.
     """
 
     margin: float = 0.1

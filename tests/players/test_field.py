@@ -17,6 +17,7 @@ from olgame.agents import (
     EWA,
     FTPL,
     AdaHedge,
+    Aggregating,
     AnytimeEWA,
     FixedShare,
     Halving,
@@ -64,6 +65,13 @@ def opera(losses, regrets):
     return shares(regrets.sum(axis=0).clip(0) / (squares.sum(axis=0) + squares.max(initial=1e-99)))
 
 
+def opera_boa(losses, regrets):
+    if not len(regrets):
+        return shares(np.ones(N))
+    rates = (2.2 * (regrets**2).cumsum(axis=0)) ** -0.5
+    return shares(rates[-1] * np.exp(rates[-1] * (regrets - rates * regrets**2).sum(axis=0)))
+
+
 def plus(losses, regrets):
     sums = np.r_[np.zeros((1, N)), regrets.cumsum(axis=0)]
     return shares(sums[-1] - sums.min(axis=0))
@@ -75,6 +83,7 @@ RULES = [
     (NormalHedge(), normal_hedge),
     (Squint(), second_order(1 / 2, 1 / 4, 1 / 8, 1 / 16, 1 / 32)),
     (BOA(), second_order(math.sqrt(LOG_N / T))),
+    (BOA(rates="opera"), opera_boa),
     (MLPoly(), lambda _, r: shares(r.sum(axis=0).clip(0) / (1 + (r**2).sum(axis=0)))),
     (MLPoly(rates="opera"), opera),
     (RegretMatching(), lambda _, r: shares(r.sum(axis=0).clip(0))),
@@ -153,7 +162,8 @@ def test_the_bounds_that_read_the_match():
 
 
 @pytest.mark.parametrize(
-    "learner", [AnytimeEWA(), AdaHedge(), Squint(), BOA(), OptimisticHedge(), FixedShare(), FTPL()]
+    "learner",
+    [AnytimeEWA(), AdaHedge(), Squint(), BOA(), BOA(rates="opera"), OptimisticHedge(), FixedShare(), FTPL()],
 )
 def test_an_absence_only_renormalises(learner):
     def last_weights():
@@ -164,6 +174,61 @@ def test_an_absence_only_renormalises(learner):
     present = last_weights()
     advice[-1, 1] = np.nan
     assert_allclose(last_weights(), shares(present * [1, 0, 1]))
+
+
+def test_operas_boa_ignores_the_scale_and_claims_no_bound():
+    learner = BOA(rates="opera")
+    assert_allclose(hedge(learner, LOSSES * 1e-100).weights, hedge(learner, LOSSES).weights, atol=1e-9)
+    match = og.play(og.HedgeGame(N, T), learner, Replay(LOSSES), measures={"mixture": "MixtureRegret"})
+    assert (match.bound, match.bounds.get("mixture")) == (None, None)
+
+
+def test_operas_boa_keeps_the_first_weight_of_an_action_without_a_rate():
+    weights = hedge(BOA(rates="opera"), [[0, 0, 0, 0], [0, 0.5, 0.5, 1], [0, 0, 0, 0]]).weights
+    lead = 1 / (1 + math.exp(-2 / math.sqrt(2.2)))
+    assert_allclose(weights[1:], [[0.25] * 4, [lead / 2, 0.25, 0.25, (1 - lead) / 2]])
+
+
+def test_operas_boa_halves_the_regret_on_coins():
+    game, coins = og.HedgeGame(10, 2000), Bernoulli([0.4] + [0.5] * 9)
+    fixed, adaptive = (
+        np.mean([og.play(game, BOA(rates=rates), coins, repeat=k).regret for k in range(50)])
+        for rates in ("fixed", "opera")
+    )
+    assert (fixed, adaptive) == pytest.approx((68, 30), rel=0.1)
+
+
+def test_aggregating_follows_the_rule_and_pays_at_most_the_mix_loss():
+    advice, outcomes, totals = LOSSES[:200, :4].copy(), LOSSES[:200, 4], np.zeros(4)
+    advice[::3, 1] = np.nan
+    nature = Replay(advice=advice, outcomes=outcomes)
+    match, grid = og.play(og.ExpertsGame(4, 200), Aggregating(), nature, record=True), np.linspace(0, 1, 21)
+    for row, outcome, prediction in zip(advice, outcomes, match.predictions, strict=True):
+        given = ~np.isnan(row)
+        mix = -np.log(np.exp(-2 * (grid[:, None] - row[given]) ** 2) @ softmax(-2 * totals[given])) / 2
+        assert prediction == pytest.approx(0.5 + (mix[0] - mix[-1]) / 2, abs=1e-12)
+        assert ((prediction - grid) ** 2 <= mix + 1e-12).all()
+        totals += (np.where(given, row, prediction) - outcome) ** 2
+    assert match.regret <= match.bound == math.log(4) / 2
+
+
+@pytest.mark.parametrize(("learner", "regret"), [(Aggregating(), 0.346516), (EWA(), 1.310149)], ids=str)
+def test_the_worst_outcomes_for_two_fixed_experts(learner, regret):
+    """Both predict from the lead of the ones over the zeros, so the worst outcomes are a longest path."""
+    horizon, advice = 1000, np.array([0.45, 0.55])
+    game = og.ExpertsGame(2, horizon)
+
+    def played(outcomes):
+        return og.play(game, learner, Replay(advice=[advice] * horizon, outcomes=outcomes), record=True)
+
+    falling, rising = (played(np.full(horizon, y)).predictions for y in (0, 1))
+    predictions = np.r_[0, falling[:0:-1], rising, 0]  # at each lead from -horizon to horizon
+    leads = np.arange(-horizon, horizon + 1)
+    ones = (horizon + leads[:, None]) / 2
+    worst = -(ones * (1 - advice) ** 2 + (horizon - ones) * advice**2).min(axis=1)
+    for _ in range(horizon):
+        worst = np.maximum(predictions**2 + np.roll(worst, 1), (1 - predictions) ** 2 + np.roll(worst, -1))
+    assert worst[horizon] == pytest.approx(regret, abs=1e-6)
 
 
 def test_ftpl_plays_the_chances_of_the_perturbed_leader():
@@ -257,6 +322,9 @@ def test_adahedges_regret_stops_growing_when_one_action_is_better():
         (lambda: FixedShare(switches=-1), "at least 0"),
         (lambda: FixedShare().start(og.HedgeGame(2, 5)).tracking_bound(-1), "at least 0"),
         (lambda: MLPoly(rates="fast"), "'standard' or 'opera'"),
+        (lambda: BOA(0.1, rates="opera"), "take no eta"),
+        (lambda: BOA(rates="fast"), "'fixed' or 'opera'"),
+        (lambda: Aggregating().start(og.ExpertsGame(2, 5, "absolute")), "square loss"),
         (lambda: Halving(beta=0.5), "WeightedMajority"),
     ],
 )

@@ -21,8 +21,8 @@ class MixtureBounds(HedgeLearner):
     The regret to the k-th best action is at most the regret to the even mixture of the best k.
     """
 
-    def bound_to(self, mixture: Vector, played: bool) -> float:
-        """The most regret to a mixture, where n > 1.
+    def bound_to(self, mixture: Vector, played: bool) -> float | None:
+        """The most regret to a mixture, where n > 1, or None if its parameters leave it no theorem.
 
         If `played`, it is for the match just played. Otherwise it is for every sequence, and must not depend
         on the order of the mixture's weights, unless `hardest_totals` gives the worst order.
@@ -51,7 +51,8 @@ class MixtureBounds(HedgeLearner):
         mixture = _comparator(measure, self.game.n, self.hardest_totals() if totals is None else totals)
         if mixture is None:
             return self.other_bound(measure, played)
-        return 0.0 if self.game.n == 1 else float(self.bound_to(mixture, played))
+        bound = 0.0 if self.game.n == 1 else self.bound_to(mixture, played)
+        return None if bound is None else float(bound)
 
 
 def _is_changed(learner: type) -> bool:
