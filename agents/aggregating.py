@@ -16,9 +16,9 @@ RATE = 2.0  # the largest at which the square loss is mixable on [0, 1]
 class Aggregating(ExpertsLearner):
     """Vovk's aggregating algorithm for the square loss: predict 1/2 + (G(0) - G(1)) / 2.
 
-    The weights w are in proportion to exp(-2 * each total loss), and G(y) = -ln(sum of w exp(-2 (y - f)^2)) / 2
-    over the advice f. Whatever the outcome y is, the prediction loses at most G(y), which a weighted mean
-    cannot promise. An absent expert has no weight.
+    G(y) is -ln(the sum of w exp(-2 (y - f)^2)) / 2, over the advice f and weights w in proportion to
+    exp(-2 * each total loss). Whatever the outcome y is, the prediction loses at most G(y), which a weighted
+    mean cannot promise. An absent expert has no weight.
 
     Guarantee: regret <= ln(n) / 2, at any horizon. That is a quarter of `EWA`'s.
 

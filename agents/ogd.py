@@ -7,6 +7,7 @@ import numpy as np
 
 from olgame import ConvexGame, ConvexLearner, Learner, Player, Summary, Vector, compiled, state
 from olgame.games.convex.leaders import checked_rate, hand_over, steepest
+from olgame.games.convex.paths import path_allowed
 from olgame.games.hedge.mixtures import MixtureBounds
 from olgame.measures import IntervalRegret
 from olgame.numerics import add, dot, least, project, scatter, total
@@ -61,6 +62,9 @@ class OGD(_Descent, MixtureBounds):
         "fixed"            eta            r / (G sqrt(T))  r G sqrt(T)
         "anytime"          eta / sqrt(t)  D / G            1.5 D G sqrt(T)
         "strongly_convex"  eta / t        1 / mu           G^2 (1 + ln T) / (2 mu)
+
+    `DynamicRegret(P)` adds D P / (the last round's rate), for fixed or anytime steps that are projected and
+    not lazy.
 
     On `Reals` a fixed step is not projected. The others keep to the comparator's radius.
 
@@ -209,3 +213,17 @@ class _Convex(_Descent, ConvexLearner):
 
     def bound(self, summary: Summary) -> float:
         return self.theorem(min(self.spread, self.most_spread()))
+
+    def moving(self, bound: float | None, measure: Any) -> float | None:
+        """A bound on the regret, extended to a comparator that moves."""
+        game, path = self.game, path_allowed(self.game, measure)
+        follows = self.is_anytime or (self.is_fixed and not self.lazy and not game.is_free)
+        if bound is None or path is None or not follows:
+            return None
+        return bound + game.diameter * path / self.rate * (1.0 if self.is_fixed else math.sqrt(game.horizon))
+
+    def guarantee_on(self, measure: Any) -> float | None:
+        return self.moving(self.guarantee(), measure)
+
+    def bound_on(self, measure: Any, summary: Summary) -> float | None:
+        return self.moving(self.bound(summary), measure)

@@ -13,6 +13,7 @@ from olgame.attacks.goal import REGRET, Goal, Judge, OnTable, is_within_limits
 from olgame.attacks.sequences import MAX_KEPT, Moves, natures_moves
 from olgame.catalogue import built_in
 from olgame.core import NATURE, Adversary, Game, Learner
+from olgame.core.measure import OfMatch
 from olgame.core.randomness import refuse_fixed_seed
 from olgame.core.table import Table, runs_python
 from olgame.engine.match import run
@@ -140,6 +141,8 @@ class Target:
     def cost_of_a_trial(self) -> float:
         in_python = _FROM_A_TABLE if isinstance(self.goal.measure, OnTable) else _FROM_A_MATCH
         extra = _START + in_python * (self.calls_python and self.is_compiled)
+        solving = sum(one.effort for one in self.goal.measures if isinstance(one, OfMatch))
+        extra += (self.game.horizon + _FROM_A_TABLE) * solving * self.is_compiled
         return (self.game.horizon + extra) * self.repeats
 
     @functools.cached_property

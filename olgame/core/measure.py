@@ -96,6 +96,8 @@ class OfMatch(Measure):
     """A measure that Python works out from the finished match."""
 
     needs_moves: ClassVar[bool] = True
+    effort: ClassVar[int] = 0
+    """How many times as long as a compiled match `of` takes. An attack then tries fewer sequences."""
 
     def of(self, match: Any) -> Any:
         raise NotImplementedError

@@ -225,6 +225,7 @@ def keep_measure(table: Table, measure: Measure) -> int:
     """Have the table keep any measure, from its next match on. Returns its place, for `table.measured`."""
     if not isinstance(measure, OfMatch):
         return table.keep_measure(measure)
+    measure.for_game(table.game)  # so that it refuses a game before the match
     if measure.needs_moves:
         table.keep_curve(table.game.horizon)
         table.board.keep_moves()

@@ -5,11 +5,12 @@ from olgame.measures.sequences import BestLoss, PathLength
 from olgame.measures.swaps import InternalRegret, SwapRegret
 from olgame.measures.theorems import BoundExcess
 from olgame.measures.totals import MixtureRegret, QuantileRegret, Regret
-from olgame.measures.tracking import IntervalRegret, SwitchingRegret
+from olgame.measures.tracking import DynamicRegret, IntervalRegret, SwitchingRegret
 
 __all__ = [
     "BestLoss",
     "BoundExcess",
+    "DynamicRegret",
     "InternalRegret",
     "IntervalRegret",
     "Measure",

@@ -6,7 +6,7 @@ import numpy as np
 
 from olgame.arrays import Matrix, Vector
 from olgame.core import compiled, state
-from olgame.core.measure import Measure
+from olgame.core.measure import Measure, OfMatch
 from olgame.native import elementwise, function
 from olgame.native.lanes import larger, smaller
 from olgame.numerics import least
@@ -84,3 +84,35 @@ class IntervalRegret(Measure):
 def _go_on_or_restart(ending: Any, losses: Any, paid: float) -> Any:
     regret = larger(ending, 0.0) + (paid - losses)
     return regret, regret
+
+
+class DynamicRegret(OfMatch):
+    """The learner's loss minus that of the best sequence of points whose steps add up to at most `path`.
+
+    A solver finds that sequence at the end of the match, and its error can only understate the regret.
+
+    Examples
+    --------
+    >>> import olgame as og
+    >>> nature, measures = og.adversaries.Replay([[1], [-1]]), [DynamicRegret(0), DynamicRegret(2)]
+    >>> og.play(og.ConvexGame(1, horizon=2), lambda: [0], nature, measures=measures).measures
+    {'DynamicRegret(path=0.0)': 0.0, 'DynamicRegret(path=2.0)': 2.0}
+    """
+
+    effort = 500
+
+    path: float
+
+    def validate(self) -> None:
+        self.require(self.path >= 0, "path must be at least 0")
+
+    def for_game(self, game: Any) -> Measure:
+        self.require(
+            getattr(game, "has_paths", False),
+            f"{game!r} has no moving comparator; it needs the convex game, with the linear or quadratic loss",
+        )
+        return self
+
+    def of(self, match: Any) -> float:
+        self.for_game(match.game)
+        return match.regret + match.game.gain_from_moving(match, self.path)

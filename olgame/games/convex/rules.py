@@ -16,6 +16,7 @@ from olgame.errors import IllegalMove
 from olgame.games.convex.encodings import ConvexLearnerEncoding, ConvexNatureEncoding
 from olgame.games.convex.geometry import LARGEST, lowest, reach_and_diameter
 from olgame.games.convex.losses import ConvexLoss, best_fit, is_compiled, verify
+from olgame.games.convex.paths import gain_from_moving
 from olgame.games.convex.picture import ConvexPicture
 from olgame.games.convex.roles import ConvexAdversary, ConvexLearner
 from olgame.games.convex.tactics import ConvexTactics
@@ -195,6 +196,14 @@ class ConvexGame(Game):
 
     def best_point(self) -> Vector:
         return self.pooled.copy() if self.is_quadratic else self.minimiser(self.pooled)
+
+    @property
+    def has_paths(self) -> bool:
+        """Whether `DynamicRegret` can measure it."""
+        return not isinstance(self.loss, ConvexLoss)
+
+    def gain_from_moving(self, match: Any, length: float) -> float:
+        return gain_from_moving(self, match.recorded("data"), length)
 
     def summary(self, summary: Summary) -> Summary:
         return ConvexSummary(**vars(summary), best_point=self.best_point())
