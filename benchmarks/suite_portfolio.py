@@ -15,7 +15,7 @@ from olgame.agents import EG, ONS
 
 def ratios():
     if not (package := importlib.util.find_spec("universal")):
-        print("Skipped: install universal-portfolios, which needs pandas below 3", file=sys.stderr)
+        print("Skipped: install six and universal-portfolios, which pins pandas below 3", file=sys.stderr)
         return
     import pandas as pd
     from universal import algos
