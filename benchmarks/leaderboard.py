@@ -58,7 +58,7 @@ SECTIONS = {
         og.ConvexGame(10, 1000),
     ),
     "Portfolios": plain(og.PortfolioGame(3, 100), og.PortfolioGame(2, 100), og.PortfolioGame(2, 1000)),
-    "Matrix": plain(og.MatrixGame(2, 1000), og.MatrixGame(3, 1000), og.MatrixGame(10, 1000)),
+    "Matrix": plain(og.MatrixGame(2, 100), og.MatrixGame(3, 100)),
 }
 
 
@@ -66,7 +66,7 @@ def heading(game, goal):
     if isinstance(game, og.ConvexGame):
         return f"{type(game.domain).__name__}, d = {game.dim}, T = {game.horizon}, {game.loss}"
     if isinstance(game, og.MatrixGame):
-        name = {2: "Matching pennies", 3: "Rock, paper, scissors"}.get(game.rows, f"A cycle of {game.rows}")
+        name = {2: "Matching pennies", 3: "Rock, paper, scissors"}[game.rows]
         return f"{name}, T = {game.horizon}"
     size = f"d = {game.dim}" if isinstance(game, og.LinearGame) else f"n = {game.n}"
     loss = game.loss if isinstance(game, og.ExpertsGame) else ""
