@@ -22,7 +22,6 @@ from olgame.core.casting import as_role, cast_for
 from olgame.core.limits import checked_margin, checked_seed, flag
 from olgame.core.roles import checked_game
 from olgame.engine import Match, play
-from olgame.engine.verdicts import rounding
 from olgame.errors import BadInput
 from olgame.measures import Regret
 from olgame.names import as_player
@@ -230,9 +229,8 @@ def _none_found(goal: Goal, is_proven: bool) -> BadInput:
 
 def _tie(tactics: Tactics, found: Finding) -> float:
     """Scores this close are equal, and then the proven sequence is the one returned."""
-    horizon, measure = tactics.game.horizon, tactics.goal.measure
     # Nothing is known of the scale of a user's measure.
-    return rounding(horizon, horizon, horizon) if is_built_in(measure) else 1e-12 * abs(found.score)
+    return tactics.tie if is_built_in(tactics.goal.measure) else 1e-12 * abs(found.score)
 
 
 def _is_extreme(match: Match) -> bool:

@@ -20,6 +20,7 @@ from olgame.core import NATURE, Adversary, Game, Learner
 from olgame.core.spaces import SIGNED, WHOLE
 from olgame.core.table import Table
 from olgame.engine import Match
+from olgame.engine.verdicts import rounding
 from olgame.errors import BadInput
 
 
@@ -128,6 +129,11 @@ class Tactics:
     def most_regret(self) -> float:
         """What no match can exceed."""
         return math.inf
+
+    @property
+    def tie(self) -> float:
+        """Regrets this close are equal. The default suits losses of about 1 a round."""
+        return rounding(self.game.horizon, self.game.horizon, self.game.horizon)
 
     def attainable(self, bound: float, match: Match) -> float:
         """The most regret that a learner's bound allows."""

@@ -11,14 +11,14 @@ ALARM_RATE = 0.001
 MIN_REPEATS = 20  # fewer cannot support a 99.9% test of a mean
 
 
-def rounding(horizon: int, loss: float, regret: float) -> float:
-    """The most by which adding up a match's losses in float64 can misstate its regret."""
+def rounding(horizon: int, loss: float, regret: float, unit: float = 1.0) -> float:
+    """The most by which adding up a match's losses, which span about `unit`, can misstate its regret."""
     size: Any = abs(loss) + abs(regret)
     if isinstance(size, np.ndarray):
         size = np.where(size == math.inf, 0.0, size)
     elif size == math.inf:  # rounding explains no infinite regret
         size = 0.0
-    return 1e-9 + sys.float_info.epsilon * (horizon + 64) * size
+    return 1e-9 * unit + sys.float_info.epsilon * (horizon + 64) * size
 
 
 def broken_over_repeats(kind: str, excesses: Sequence[float], risk: float) -> bool:

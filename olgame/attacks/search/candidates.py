@@ -16,7 +16,6 @@ from olgame.attacks.sequences import MAX_KEPT, replay_of, replay_of_moves
 from olgame.attacks.target import SEED, Finding, Target, Trials, is_unseeded, pays
 from olgame.catalogue import everyone
 from olgame.core import NATURE, Adversary, Learner
-from olgame.engine.verdicts import rounding
 from olgame.progress import Progress
 
 _POLISHED = 3  # sequences
@@ -69,8 +68,8 @@ def _findings(
     if target is not real:
         starts = [start._replace(score=target.score(start.adversary)) for start in starts]
     findings = _candidates(target, tactics, seed, starts)
-    real.needed_repeats, best, horizon = target.needed_repeats, findings[0].score, target.game.horizon
-    if best < ceiling - rounding(horizon, horizon, 0):
+    real.needed_repeats, best = target.needed_repeats, findings[0].score
+    if best < ceiling - tactics.tie:
         # A limit, or another measure, is often worst between the extreme points.
         is_solved = target.goal.is_regret and any(one.method in _PROOFS and not one.untried for one in starts)
         is_settled = is_solved or not pays(ceiling, best, _NEAR)

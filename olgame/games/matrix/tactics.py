@@ -2,16 +2,44 @@
 
 from typing import Any
 
+import numpy as np
+
+from olgame.arrays import Vector
 from olgame.attacks import Tactics
-from olgame.catalogue import built_in
-from olgame.core import NATURE, Adversary
+from olgame.core import Adversary, compiled, state
+from olgame.engine.verdicts import rounding
+from olgame.games.matrix.roles import MatrixAdversary
+from olgame.numerics import argmax, dot, fill
+
+
+@compiled
+class BlindColumn(MatrixAdversary):
+    """Plays the column that costs the row most. Its own best response might help the row."""
+
+    strategy: Vector = state()
+
+    def reset(self) -> None:
+        self.strategy = np.zeros(self.game.columns)
+
+    def respond(self, weights: Vector) -> Vector:
+        for column in range(self.game.columns):
+            self.strategy[column] = dot(weights, self.game.row_faces[column])
+        worst = argmax(self.strategy)
+        fill(self.strategy, 0.0)[worst] = 1.0
+        return self.strategy
 
 
 class MatrixTactics(Tactics):
-    opening_method = "best responses"
+    opening_method = "the row's worst column in each round"
 
     def blind(self) -> Adversary:
-        return built_in(NATURE)["BestResponse"]()  # type: ignore[return-value]
+        return BlindColumn()
+
+    @property
+    def tie(self) -> float:
+        horizon, losses = self.game.horizon, self.game.losses
+        size = horizon * float(abs(losses).max())
+        return rounding(horizon, size, size, unit=float(np.ptp(losses)))
 
     def figures_in_common(self) -> dict[str, Any]:
         return super().figures_in_common() | {"n": self.game.rows}
