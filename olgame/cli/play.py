@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import numpy as np
 import typer
 
 from olgame.cli import options
@@ -37,7 +38,12 @@ def command(
     match = play(rules, *players, seed=seed, repeat=repeat, measures=options.measures(measure))
     own = [name for name, value in vars(match.summary).items() if isinstance(value, float)]
     figures = {name: getattr(match, name) for name in (*_FIGURES, *_LINEAR, *own) if name[0] != "_"}
+    if match.adversary_bound is not None:
+        figures["adversary_bound"] = match.adversary_bound
     if json:
+        # A game's own vectors, such as the average strategies.
+        vectors = vars(match.summary).items()
+        figures |= {name: row for name, row in vectors if isinstance(row, np.ndarray) and name != "totals"}
         facts = "learner", "adversary", "seed", "repeat", "compiled", "bound_kind", "why_no_bound", "broken"
         figures |= {"measures": match.measures, "bounds": match.bounds}
         options.print_json(

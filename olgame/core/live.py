@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from olgame import native
-from olgame.core.casting import cast_for
+from olgame.core.casting import cast_for, visited
 from olgame.core.limits import checked_seed
 from olgame.core.randomness import note_started, within_match
 from olgame.core.roles import Learner
@@ -59,7 +59,12 @@ class Live:
         if name in self._turns:
             vars(self)[name] = functools.partial(self._call, self._turns[name])
             return vars(self)[name]
-        return getattr(self._seat.occupant.running, name)
+        running = self._seat.occupant.running
+        home = visited(self._table.game, running, self._side)
+        if home and any(turn.method == name for turn in home.protocol.of(LEARNER)):  # it would skip the seat
+            calls = " and ".join(self._turns)
+            raise AttributeError(f"in this seat call {calls}; for {name}, start the player in {home!r}")
+        return getattr(running, name)
 
     def summary(self) -> Summary:
         """The match so far. Its `regret` is NaN unless the player is given all the other side's moves."""
