@@ -58,6 +58,7 @@ class FTRL(EWA):
 
     def validate(self) -> None:
         super().validate()
+        self.require(self.prior is None, "it takes no prior; with the entropy it is EWA: use EWA(prior=...)")
         given = self.regularizer
         self.require(
             given in ("entropy", "l2") if isinstance(given, str) else given is None or callable(given),

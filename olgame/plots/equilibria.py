@@ -19,7 +19,8 @@ def gap(match: Match, ax: Any = None) -> Any:
     curves, ax = picture_of(_checked(match).game).gaps(match), style.axes(ax, (8, 4.2))
     floor = _FLOOR * (max(curve.max() for curve in curves.values()) or 1.0)
     for label, curve in curves.items():
-        ax.loglog(np.arange(1, len(curve) + 1), np.maximum(curve, floor), linewidth=1.2, label=label)
+        rounds, shown = np.arange(1, len(curve) + 1), np.maximum(curve, floor)
+        ax.loglog(rounds, shown, ".-", markevery=[-1], linewidth=1.2, label=label)
     ax.set(xlabel="round", ylabel="gap")
     ax.legend(frameon=False, fontsize="small")
     style.title(ax, f"{match.learner} against {match.adversary}")

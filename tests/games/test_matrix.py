@@ -1,5 +1,7 @@
 """Matrix games, against published values and a plain NumPy loop."""
 
+import itertools
+import json
 import math
 import pickle
 
@@ -8,13 +10,16 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
+from scipy.optimize import linprog
 from support import plain
+from typer.testing import CliRunner
 
 import olgame as og
-from olgame.adversaries import BestResponse, FixedStrategy, Greedy, Random, Replay
+from olgame.adversaries import BestResponse, FixedStrategy, Greedy, Random, Replay, WorstCase
 from olgame.agents import (
     EWA,
     FTRL,
+    RWM,
     BlumMansour,
     Doubling,
     Exp3,
@@ -24,6 +29,7 @@ from olgame.agents import (
     RegretMatchingPlus,
 )
 from olgame.agents.blum_mansour import stationary
+from olgame.cli import app
 from olgame.games.matrix import ColumnRegret, Gap, LastGap
 from olgame.measures import IntervalRegret, MixtureRegret, QuantileRegret, Regret, SwapRegret
 
@@ -139,6 +145,54 @@ def test_the_column_plays_as_in_the_hedge_game(column, alternate):
     )
 
 
+def naive(a, b, horizon, alternate, averaging):
+    """EWA at the rates 0.7 and 0.4: both regrets, and both gaps."""
+    rows, columns, xs, ys = np.zeros(len(a)), np.zeros(len(a.T)), [], []
+    for t in range(horizon):
+        xs.append(softmin(rows / np.ptp(a), 0.7))
+        columns += xs[t] @ b * (alternate and t > 0)
+        ys.append(softmin(columns / np.ptp(b), 0.4))
+        columns += xs[t] @ b * (not alternate)
+        rows += a @ ys[t]
+
+    def gap(x, y):
+        return x @ (a + b) @ y - (a @ y).min() - (x @ b).min()
+
+    x, y, shares = np.array(xs), np.array(ys), np.arange(1.0, horizon + 1) ** averaging
+    return (
+        (x @ a * y).sum() - (y @ a.T).sum(axis=0).min(),
+        (x @ b * y).sum() - (x @ b).sum(axis=0).min(),
+        gap(shares @ x / shares.sum(), shares @ y / shares.sum()),
+        gap(x[-1], y[-1]),
+    )
+
+
+@pytest.mark.parametrize("scale", [1e-12, 7, 1e12])
+def test_every_figure_agrees_with_a_numpy_loop(scale):
+    a, general = scale * (A - 0.3), 3 * scale * (B - 2)
+    for b, alternate, averaging in itertools.product([None, general], [False, True], [0, 1.5]):
+        match = og.play(og.MatrixGame(a, 25, b, alternate, averaging), EWA(0.7), EWA(0.4), record=True)
+        expected = naive(a, -a if b is None else b, 25, alternate, averaging)
+        assert_allclose([match.regret, match.column_regret, match.gap, match.last_gap], expected)
+        assert_allclose([match.gaps()[-1], match.last_gaps()[-1]], expected[2:])
+
+
+def test_self_play_agrees_with_a_linear_programme():
+    a = 40 * np.random.default_rng(3).random((4, 7)) - 25
+    # The row's strategy, and then the most that it pays.
+    limits, bounds = np.c_[a.T, -np.ones(7)], [(0, 1)] * 4 + [(None, None)]
+    *x, value = linprog(np.eye(5)[4], limits, np.zeros(7), [1 - np.eye(5)[4]], [1], bounds).x
+    game = og.MatrixGame(a, 3000, alternate=True, averaging=2)
+    match = og.play(game, PredictiveRMPlus(), PredictiveRMPlus())
+    assert match.row_average == approx(x, abs=1e-6)
+    assert game.gap(x, match.column_average) == approx(value - (a @ match.column_average).min(), abs=1e-12)
+
+
+def test_rounding_breaks_no_bound_at_an_equilibrium_of_value_0():
+    match = og.play(og.MatrixGame(1 - 3 * np.eye(3), 100_000), RegretMatching(), RegretMatching())
+    assert (match.regret, match.bound, match.broken) == (approx(0), approx(0), False)
+
+
 def test_other_units_scale_every_figure_and_bound():
     a, b = (A - A.min()) / np.ptp(A), (B - B.min()) / np.ptp(B)
     measures = {"swap": SwapRegret(), "mixture": MixtureRegret(), "column": ColumnRegret()}
@@ -174,12 +228,27 @@ def test_degenerate_matrices(losses):
 
 def test_an_attack_finds_the_worst_columns_and_scales_the_guarantee():
     # With a column for each vector of 0 and 1, it is the Hedge game.
-    found = og.attack(og.MatrixGame(10 * np.array([[0, 1, 0, 1], [0, 0, 1, 1]]), 6), EWA())
-    hedge = og.attack(og.HedgeGame(2, 6), EWA())
-    assert (found.binary_value, found.bound) == approx((10 * hedge.binary_value, 10 * hedge.bound))
-    assert found.regret >= found.binary_value
-    assert not found.broken
-    assert "column_weights" in found.explanation
+    hedge, columns = og.attack(og.HedgeGame(2, 6), EWA(), budget=0.1), np.array([[0, 1, 0, 1], [0, 0, 1, 1]])
+    for scale in 10, 1e-12:
+        found = og.attack(og.MatrixGame(scale * (columns - 0.5), 6), EWA(), budget=0.1)
+        assert_allclose([found.binary_value, found.bound], [scale * hedge.binary_value, scale * hedge.bound])
+        assert found.regret >= found.binary_value
+        assert not found.broken
+        assert not (found.exact and found.moves == "all")  # the bound is near, but only in absolute terms
+        assert "column_weights" in found.explanation
+
+
+def test_the_worst_case_for_an_agent_ignores_the_columns_own_losses():
+    env = og.make(og.MatrixGame(A, 5, column_losses=A), adversary=WorstCase(), reward="loss")
+    env.reset(seed=0)
+    assert env.step(np.array(PRIOR))[1] == approx(-(PRIOR @ A).max())
+
+
+def test_a_started_column_has_only_the_methods_of_its_seat():
+    live = og.MatrixGame(A, 5, alternate=True).start(EWA(), side="nature")
+    assert live.respond(PRIOR) == approx([0.2] * 5)
+    with pytest.raises(AttributeError, match=r"start the player in HedgeGame\(n=5"):
+        live.act()
 
 
 def test_the_natural_adversaries():
@@ -217,12 +286,65 @@ def test_each_agent_is_paid_its_own_regret(alternate):
 
 
 @pytest.mark.parametrize("alternate", [False, True])
-def test_a_policy_for_the_hedge_game_takes_either_seat(alternate):
-    game = og.MatrixGame(A, 16, B, alternate)
-    policy = og.Policy(lambda observation: softmin(4 * observation[:-1], 0.5))
-    match, expected = og.play(game, policy, policy), og.play(game, EWA(0.5), EWA(0.5))
-    assert (match.regret, match.column_regret) == approx((expected.regret, expected.column_regret), rel=1e-5)
+def test_a_policy_takes_either_seat_in_every_interface(alternate):
+    def function(observation):
+        return softmin(observation[:-1], 1 + 3 * observation[-1])
+
+    game, policy = og.MatrixGame(7 * A - 2, 16, B, alternate), og.Policy(function)
+    match = og.play(game, policy, policy, record=True)
+    regrets = [match.regret, match.column_regret]
+
+    # It observes what it would in the Hedge game.
+    shown = (
+        (match.losses - game.losses.min()) / np.ptp(game.losses),
+        np.roll(match.column_losses, -alternate, 0),
+    )
+    for weights, losses in zip((match.weights, match.column_weights), shown, strict=True):
+        at_home = og.play(og.HedgeGame(losses.shape[1], 16), policy, Replay(losses), record=True)
+        assert_allclose(weights, at_home.weights, rtol=1e-5)
+
+    frame = og.tournament(game, [policy], [policy], measures={"column": ColumnRegret()}, jobs=1).frame
+    assert frame.select("regret", "column").row(0) == approx(regrets)
+
+    for env, regret in zip(
+        (og.make(game, adversary=policy), og.make(game, learner=policy)), regrets, strict=True
+    ):
+        observation, _ = env.reset(seed=0)
+        for _ in range(16):
+            observation, reward, *_ = env.step(function(observation))
+            regret += reward
+        assert regret == approx(0)
+
+    env, paid = og.aec_env(game), {"learner_0": 0.0, "nature_0": 0.0}
+    env.reset(seed=0)
+    for agent in env.agent_iter():
+        observation, reward, ended, *_ = env.last()
+        paid[agent] -= reward
+        env.step(None if ended else function(observation))
+    assert list(paid.values()) == approx(regrets)
+
+    if not alternate:
+        env, paid = og.parallel_env(game), np.zeros(2)
+        observations, _ = env.reset(seed=0)
+        while env.agents:
+            observations, rewards, *_ = env.step(
+                {agent: function(seen) for agent, seen in observations.items()}
+            )
+            paid -= list(rewards.values())
+        assert paid == approx(regrets)
+
+
+def test_the_environments_have_ids():
     assert gymnasium.make("olgame/MatrixNature-v0", losses=A).observation_space.shape == (6,)
+    assert gymnasium.make("olgame/Matrix-v0", losses=np.int64(4)).action_space.shape == (4,)
+
+
+def test_the_command_line_gives_the_average_strategies():
+    words = "play --json --horizon 20 --learner EWA --adversary RegretMatching --game matrix([[2,-1],[-1,1]])"
+    shown = json.loads(CliRunner().invoke(app, words.split()).stdout)
+    match = og.play(og.MatrixGame([[2, -1], [-1, 1]], 20), EWA(), RegretMatching())
+    for name in "row_average", "column_average", "gap", "adversary_bound":
+        assert shown[name] == approx(getattr(match, name))
 
 
 def test_a_matrix_from_a_file(tmp_path):
@@ -284,9 +406,28 @@ def test_the_exact_attack_on_a_prior_agrees_with_brute_force():
     losses = np.indices([2] * 9).reshape(3, 3, -1).transpose(2, 0, 1)
     weights = PRIOR * np.exp(-0.7 * (losses.cumsum(axis=1) - losses))
     paid = (weights * losses).sum(axis=2) / weights.sum(axis=2)
-    found = og.attack(game, learner)
+    found = og.attack(game, learner, budget=0.1)
     assert found.binary_value == approx((paid.sum(axis=1) - losses.sum(axis=1).min(axis=1)).max())
     assert "order" not in found.promises
+
+
+class Tilted(EWA):
+    prior: og.Vector | None = (0.1, 0.9)
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [Tilted(2), *(make(RWM(2, prior=[0.9, 0.1])) for make in (lambda one: one, Doubling, BlumMansour))],
+    ids=str,
+)
+def test_a_prior_keeps_its_asymmetry_in_a_subclass_and_when_held(learner):
+    game, measures = og.HedgeGame(2, 3), [Regret(), MixtureRegret([0.2, 0.8]), QuantileRegret(0.5)]
+    sequences = np.indices([2] * 6).reshape(3, 2, -1).transpose(2, 0, 1)
+    matches = [og.play(game, learner, Replay(rows), measures=measures) for rows in sequences]
+    assert not any(match.broken for match in matches)
+    found = og.attack(game, learner, budget=0.02)
+    assert found.binary_value == approx(max(match.regret for match in matches))
+    assert found.regret <= found.bound
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from olgame.arrays import Vector
 from olgame.core import Player
 from olgame.core.spaces import distribution
 from olgame.games.hedge.mixtures import MixtureBounds, divergence
-from olgame.native import elementwise, is_own
+from olgame.native import elementwise
 from olgame.numerics import normalise
 
 LEAST_WEIGHT = 1e-250  # an exponential that has underflowed stays negligible beside it
@@ -24,9 +24,6 @@ class PriorBounds(MixtureBounds):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.prior is not None:
-            # A built-in subclass with a `for_game` of its own hands the match to a learner with no prior.
-            owner = next(cls for cls in type(self).__mro__ if "for_game" in vars(cls))
-            self.require(owner is PriorBounds or not is_own(owner), "it takes no prior; use EWA(prior=...)")
             least = distribution(f"{type(self).__name__}'s prior", self.prior).min()
             self.require(least >= LEAST_WEIGHT, f"each weight of the prior must be at least {LEAST_WEIGHT:g}")
             if least < self.prior.max() and isinstance(self.weights_ignore, tuple):

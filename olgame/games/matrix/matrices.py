@@ -39,7 +39,7 @@ def scaled(matrix: Matrix) -> Scaled:
 
 def checked_matrix(what: str, given: Any) -> Matrix:
     """From rows of numbers, the path of a file of them, or the size of a `cycle`."""
-    if isinstance(given, int) and not isinstance(given, bool):
+    if isinstance(given, int | np.integer) and not isinstance(given, bool):
         given = cycle(whole_number(f"{what}, as a number of actions,", given, 1, MAX_CYCLE))
     matrix = frozen(what, _read(what, Path(given)) if isinstance(given, str | os.PathLike) else given)
     if matrix.ndim != 2 or not matrix.size:
@@ -71,6 +71,13 @@ def _read(what: str, path: Path) -> Any:
             f"cannot read {what} from {path} ({error}); give a .npy file, or lines of numbers with commas or "
             "spaces between them and no header"
         ) from None
+
+
+@elementwise(writes=["totals"], reduces=["sum"])
+def charge_in_units(totals: Vector, weights: Vector, scaled: Vector, unit: float, low: float) -> Any:
+    """Add the losses to the totals in the matrix's own units, and return their mean under the weights."""
+    losses = low + unit * scaled
+    return totals + losses, weights * losses
 
 
 @elementwise(writes=["out"])

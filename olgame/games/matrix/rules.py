@@ -12,7 +12,7 @@ from olgame.core.spaces import Box, Simplex, Space
 from olgame.games.hedge import HedgeGame, HedgeLearner
 from olgame.games.hedge.rules import charge
 from olgame.games.matrix.encodings import MatrixEncoding
-from olgame.games.matrix.matrices import checked_matrix, mix_rows, scaled
+from olgame.games.matrix.matrices import charge_in_units, checked_matrix, mix_rows, scaled
 from olgame.games.matrix.measures import ColumnLoss, ColumnRegret
 from olgame.games.matrix.picture import MatrixPicture
 from olgame.games.matrix.roles import MatrixAdversary
@@ -152,12 +152,12 @@ class MatrixGame(Game):
         self._column_paid = charge(self._column_totals, column_weights, self._column_losses)
         self._loss += self._paid
         self._column_loss += self._column_paid
-        affine(self.totals, self._totals, self._unit, self._low * (self.t + 1))
         share = (self.t + 1.0) ** self.averaging if self.averaging else 1.0
         add(self._row_sum, weights, share)
         add(self._column_sum, column_weights, share)
         self._has_begun = True
-        return self._low + self._unit * self._paid
+        # The scaled totals would carry their rounding into a match whose own losses are near 0.
+        return charge_in_units(self.totals, weights, self._losses, self._unit, self._low)
 
     def best_loss(self) -> float:
         return least(self.totals)
@@ -167,6 +167,12 @@ class MatrixGame(Game):
 
     def losses_of_columns(self) -> Vector:
         return affine(np.empty(self.columns), self._column_losses, self._column_unit, self._column_low)
+
+    def gap(self, row: Any, column: Any) -> Any:
+        """What the two would gain together by their best answers to two strategies, or to stacks of them."""
+        row, column = np.asarray(row, float), np.asarray(column, float)
+        rows_gain = self._unit * gain(row, column @ self.row_faces)
+        return rows_gain + self._column_unit * gain(column, row @ self.column_faces)
 
     def seen_as(self, role: type[Player], side: str) -> Game | None:
         n = self.rows if side == LEARNER else self.columns
@@ -182,16 +188,15 @@ class MatrixGame(Game):
         rounds, x, y = summary.horizon, normalise(self._row_sum.copy()), normalise(self._column_sum.copy())
         row = _as_hedge(rounds, self._loss, self._totals, summary.oblivious)
         column = _as_hedge(rounds, self._column_loss, self._column_totals, False)
-        units = np.array([self._unit, self._column_unit])
-        last = self._paid - self._losses.min(), self._column_paid - self._column_losses.min()
+        last = np.maximum([self._paid - self._losses.min(), self._column_paid - self._column_losses.min()], 0)
         return MatrixSummary(
             **vars(summary) | {"n": self.rows},
             column_loss=self._column_low * rounds + self._column_unit * column.loss,
             column_regret=self._column_unit * column.regret,
             row_average=x,
             column_average=y,
-            gap=float(units @ [gain(x, y @ self.row_faces), gain(y, x @ self.column_faces)]),
-            last_gap=float(units @ np.maximum(last, 0)),
+            gap=float(self.gap(x, y)),
+            last_gap=float(last @ [self._unit, self._column_unit]),
             # In alternation the column learns from other pairs of strategies than it pays for.
             _shown={LEARNER: row} if self.alternate else {LEARNER: row, NATURE: column},
         )

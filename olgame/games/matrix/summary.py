@@ -8,7 +8,7 @@ import numpy as np
 from olgame.arrays import Vector
 from olgame.core import Summary
 
-_MOVES = "weights", "losses", "column_weights", "column_losses"
+_STRATEGIES = "weights", "column_weights"
 
 
 @dataclass
@@ -42,14 +42,11 @@ def gain(weights: Any, losses: Any) -> Any:
 
 def last_gaps(match: Any) -> Vector:
     """The gap of each round's strategies, in a recorded match."""
-    return _gaps(*map(match.recorded, _MOVES))
+    return match.game.gap(*map(match.recorded, _STRATEGIES))
 
 
 def gaps(match: Any) -> Vector:
     """The gap of the averages after each round, in a recorded match."""
     shares = np.arange(1.0, match.game.horizon + 1)[:, None] ** match.game.averaging
-    return _gaps(*((shares * match.recorded(name)).cumsum(axis=0) / shares.cumsum(axis=0) for name in _MOVES))
-
-
-def _gaps(weights: Any, losses: Any, column_weights: Any, column_losses: Any) -> Vector:
-    return gain(weights, losses) + gain(column_weights, column_losses)
+    sums = ((shares * match.recorded(name)).cumsum(axis=0) for name in _STRATEGIES)
+    return match.game.gap(*(each / shares.cumsum(axis=0) for each in sums))
