@@ -361,6 +361,7 @@ def test_a_matrix_from_a_file(tmp_path):
         (lambda: og.MatrixGame(None, 5), "must be an array"),
         (lambda: og.MatrixGame([[1, np.nan]], 5), "nan in row 0, column 1"),
         (lambda: og.MatrixGame(A, 5, B.T), "column_losses has shape"),
+        (lambda: og.MatrixGame(A, 5).gap(PRIOR, PRIOR), "3 and 5 weights"),
         (lambda: og.MatrixGame("missing.csv", 5), "cannot read"),
         (lambda: og.MatrixGame(A, 5, averaging=-1), "from 0 to 10"),
         (lambda: og.play(og.MatrixGame(A, 5), EWA(), Greedy()), "Greedy cannot play"),

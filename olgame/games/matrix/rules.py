@@ -171,6 +171,8 @@ class MatrixGame(Game):
     def gap(self, row: Any, column: Any) -> Any:
         """What the two would gain together by their best answers to two strategies, or to stacks of them."""
         row, column = np.asarray(row, float), np.asarray(column, float)
+        fits = (*row.shape[-1:], *column.shape[-1:]) == self.losses.shape
+        self.require(fits, f"the strategies must have {self.rows} and {self.columns} weights")
         rows_gain = self._unit * gain(row, column @ self.row_faces)
         return rows_gain + self._column_unit * gain(column, row @ self.column_faces)
 
