@@ -25,6 +25,7 @@ from olgame.native.libraries import InnerLibrary, OuterLibrary
 from olgame.native.liveness import keeping_writes
 from olgame.native.packages import is_own, is_shipped
 from olgame.native.passes import passes
+from olgame.native.temporaries import keeping_temporaries
 
 F = TypeVar("F", bound=Callable[..., Any])
 Notice = Callable[[str], contextlib.AbstractContextManager[Any]]
@@ -78,7 +79,7 @@ class _Pipeline(CompilerBase):
         self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         try:
-            with keeping_writes():
+            with keeping_writes(), keeping_temporaries():
                 result = super().compile_extra(function)
             if not is_own(function) and result.library.draws():  # through a helper that no rewrite has seen
                 raise refusal(UNSEEDED)

@@ -26,6 +26,7 @@ _WAYS_ROUND = {
     "Untyped global name": _GLOBALS,
     "in globals": _GLOBALS,
     "re-entrant": "Write a loop in place of recursion.",
+    "cell variable": "Write a loop in place of a comprehension or a function that assigns to it.",
     "format spec": "Give print() the values themselves.",
     "IMPORT_NAME": "Import at the top of the file.",
     "imprecise type": "Keep a history in an array of fixed size, declared with og.state().",

@@ -53,6 +53,12 @@ SOURCE = """class Lines(og.HedgeAdversary):
 FIRST_LINE = SOURCE.splitlines().index("{}") + 1
 
 
+def halved(x):
+    while (size := x.sum()) > 0.1:
+        x = x / (2 + size)
+    return size
+
+
 def late(flag):
     if flag:
         value = 0.5
@@ -114,6 +120,9 @@ SAME = [
     "self.seen = sum([2**-j + late(True) for j in range(k)])",
     "self.seen = applied(lambda j: 2**-j, k)",
     "self.seen = hashed(k)",
+    "self.seen = (y := x * 2)[0] + ((v := x * 3) + v + y)[1]",
+    "one, two = (s := x[0] / 2), (s := x[1] / 2); self.seen = one - two - s",
+    "self.seen = halved(x)",
     "applied(lambda v: v, self.a)[0] = [7.0 for _ in range(k)][0]; self.seen = self.a[0]",
     "x.flat[1] = 2.0; self.seen = x.flat[1] + w.flat[0]",
     "self.seen = float(x[0] > 0) + float(k > 5) + int(x[1] > 0) + float(k) + min(1, float('inf'))",
