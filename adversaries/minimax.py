@@ -1,12 +1,12 @@
 """The adversary that no learner can hold below the game's value."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from olgame import ConvexAdversary, ConvexGame, HedgeAdversary, Matrix, Player, Vector, compiled, state
 from olgame.games.convex.leaders import hand_over
-from olgame.games.convex.minimax import BestPlay, require_solved
+from olgame.games.convex.minimax import BestPlay
 from olgame.games.convex.plans import sideways
 from olgame.games.hedge.cover import first_weight, new_walk
 from olgame.games.hedge.minimax import needs_table
@@ -37,14 +37,15 @@ class Minimax(HedgeAdversary):
     """
 
     games = (ConvexGame,)
+    Convex: ClassVar[type]
+    """Its form in the convex game, to subclass."""
 
     walk: Vector = state()
     losses: Vector = state()
 
     def for_game(self, game: Any) -> Player:
         if isinstance(game, ConvexGame):
-            require_solved(self, game)
-            return hand_over(self, Minimax, _Convex())
+            return hand_over(self, Minimax, _Convex(name=type(self).__name__))
         if not needs_table(self, game, Minimax):
             return self
         return _Tabulated(values(game.n, game.horizon))
@@ -91,3 +92,6 @@ class _Convex(BestPlay, ConvexAdversary):
             z = sideways(self.total, x)
         self.take_in(z)
         return z
+
+
+Minimax.Convex = _Convex

@@ -1,7 +1,7 @@
 """Follow the Leader."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -40,6 +40,8 @@ class FTL(TotalsLearner):
     weights_ignore = ("shift", "order", "round")
 
     games = (ConvexGame,)
+    Convex: ClassVar[type]
+    """Its form in the convex game, to subclass."""
 
     leaders: Vector = state()
     changes: int = state()
@@ -93,3 +95,6 @@ class _Convex(Leader):
         game, mu = self.game, self.game.strong_convexity
         curved = game.max_gradient**2 * (1 + math.log(game.horizon)) / (2 * mu) if mu else math.inf
         return min(curved, game.max_gradient * game.diameter * game.horizon)
+
+
+FTL.Convex = _Convex

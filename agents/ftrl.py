@@ -1,7 +1,8 @@
 """Follow the Regularized Leader."""
 
+import inspect
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -31,8 +32,8 @@ class FTRL(EWA):
         The rate, in (0, inf].
     regularizer
         "entropy", which is the default on a simplex, or "l2", which is the default elsewhere. In the convex
-        game it may be a convex function of w. SciPy then finds each point, in about a millisecond, the
-        bound allows for that solver's error, and the default rate is that of "l2".
+        game it may be a convex function of w, or a subclass's method. SciPy then finds each point, in about
+        a millisecond, the bound allows for that solver's error, and the default rate is that of "l2".
 
     Examples
     --------
@@ -53,6 +54,8 @@ class FTRL(EWA):
     """
 
     games = (ConvexGame,)
+    Convex: ClassVar[type]
+    """Its form in the convex game, to subclass."""
 
     regularizer: Any = None
 
@@ -79,15 +82,21 @@ class FTRL(EWA):
 
     def _in_the_convex_game(self, game: Any) -> Player:
         eta, is_simplex = checked_rate(self, self.eta), type(game.domain) is spaces.Simplex
-        if callable(self.regularizer):
-            return _Numerical(eta, self.regularizer)
+        if callable(own := self.regularizer):
+            is_method = inspect.isfunction(own) and own.__code__.co_varnames[:1] == ("self",)
+            return _Numerical(eta, own.__get__(self) if is_method else own)
         self.require(is_simplex or self.regularizer != "entropy", "the entropy needs a Simplex as the domain")
         return _Entropic(eta) if is_simplex and self.regularizer != "l2" else _Euclidean(eta)
 
 
 class _Regularized(Leader):
+    """By default R is |w - the centre|^2 / 2. For another, override both `leader` and `penalty`."""
+
     eta: float | None = None
     rate: float = state()
+
+    def validate(self) -> None:
+        checked_rate(self, self.eta)
 
     def tuned_rate(self) -> float:
         return self.game.reach / (self.game.max_gradient * math.sqrt(self.game.horizon))
@@ -96,15 +105,18 @@ class _Regularized(Leader):
         self.rate = self.tuned_rate() if self.eta is None else self.eta
         super().reset()
 
+    def first(self) -> Vector:
+        return self.leader(np.zeros(self.game.dim))
 
-@compiled
-class _Euclidean(_Regularized):
     def leader(self, totals: Vector) -> Vector:
         return self.game.descend(self.game.centre, totals, self.rate, True)
 
     def penalty(self, point: Vector) -> float:
         return float(np.sum((point - self.game.centre) ** 2)) / (2 * self.rate)
 
+
+@compiled
+class _Euclidean(_Regularized):
     def guarantee(self) -> float | None:
         most = (
             self.game.reach**2 / (2 * self.rate)
@@ -159,7 +171,7 @@ class _Numerical(_Regularized):
             self.require(
                 math.isfinite(self.penalty(self.point)), "the regularizer must be finite at the centre"
             )
-            self.start_point = self.leader(np.zeros(self.game.dim))
+            self.start_point = super().first()
         return self.start_point
 
     def leader(self, totals: Vector) -> Vector:
@@ -183,3 +195,6 @@ class _Numerical(_Regularized):
         best, totals = summary.best_point, self.totals
         last = max(self.cost(totals, self.point), self.cost(totals, self.inside(best)))
         return self.stability + last - dot(totals, best) - self.penalty(self.first())
+
+
+FTRL.Convex = _Regularized

@@ -1,6 +1,6 @@
 """The learner with the best possible worst case."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from olgame import (
     state,
 )
 from olgame.games.convex.leaders import hand_over
-from olgame.games.convex.minimax import BestPlay, require_solved
+from olgame.games.convex.minimax import BestPlay
 from olgame.games.hedge.cover import first_weight, head_start, limited_value, new_walk
 from olgame.games.hedge.minimax import needs_table
 from olgame.games.hedge.small_games import best_weights, corners, thin, values
@@ -63,6 +63,8 @@ class Minimax(HedgeLearner):
 
     weights_ignore = ("shift", "order")
     games = (ConvexGame,)
+    Convex: ClassVar[type]
+    """Its form in the convex game, to subclass."""
 
     limit: float | None = None
     lead: float = state()
@@ -77,8 +79,7 @@ class Minimax(HedgeLearner):
     def for_game(self, game: Any) -> Player:
         if isinstance(game, ConvexGame):
             self.require(self.limit is None, "a limit is for the Hedge game")
-            require_solved(self, game)
-            return hand_over(self, Minimax, _Convex())
+            return hand_over(self, Minimax, _Convex(name=type(self).__name__))
         self.require(self.limit is None or game.n <= 2, f"with a limit it plays n <= 2, not n = {game.n}")
         if not needs_table(self, game, Minimax):
             return self
@@ -134,14 +135,11 @@ def _value(game: Any) -> float:
 
 @compiled
 class _Convex(BestPlay, ConvexLearner):
-    point: Vector = state()
-
     def act(self) -> Vector:
-        self.point = self.best_point()
-        return self.point
+        return self.best_point()
 
     def update(self, gradient: Vector) -> None:
-        self.take_in(self.point - gradient if self.game.is_quadratic else gradient)
+        self.take_in(self.best_point() - gradient if self.game.is_quadratic else gradient)
 
     def guarantee(self) -> float:
         return _value(self.game)
@@ -199,3 +197,6 @@ class _Tabulated(HedgeLearner):
 
     def guarantee(self) -> float:
         return _value(self.game)
+
+
+Minimax.Convex = _Convex

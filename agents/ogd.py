@@ -29,6 +29,10 @@ class _Descent(Learner):
         weights_at: ClassVar[Any]
         squared: ClassVar[Any]
 
+    def validate(self) -> None:
+        self.require(self.eta is None or self.eta > 0, "eta must be above 0")
+        self.require(not self.lazy or self.steps == "fixed", "lazy needs fixed steps")
+
     def act(self) -> Vector:
         return self.weights
 
@@ -103,18 +107,14 @@ class OGD(_Descent, MixtureBounds):
     weights_ignore = ("shift", "order", "round")
 
     games = (ConvexGame,)
-
-    def validate(self) -> None:
-        self.require(self.eta is None or self.eta > 0, "eta must be above 0")
-        self.require(not self.lazy or self.steps == "fixed", "lazy needs fixed steps")
+    Convex: ClassVar[type]
+    """Its form in the convex game, to subclass."""
 
     def for_game(self, game: Any) -> Player:
-        if not isinstance(game, ConvexGame):
-            self.require(self.steps == "fixed", f"steps={self.steps!r} is for the convex game")
-            return self
-        is_fit = self.steps != "strongly_convex" or game.strong_convexity > 0
-        self.require(is_fit, "these steps need a strongly convex loss, such as 'quadratic'")
-        return hand_over(self, OGD, _Convex(checked_rate(self, self.eta), self.lazy, self.steps))
+        if isinstance(game, ConvexGame):
+            return hand_over(self, OGD, _Convex(self.eta, self.lazy, self.steps, name=type(self).__name__))
+        self.require(self.steps == "fixed", f"steps={self.steps!r} is for the convex game")
+        return self
 
     def tuned_rate(self) -> float:
         return 2 * math.sqrt((self.game.n - 1) / self.game.horizon) / self.game.n
@@ -164,7 +164,14 @@ class _Convex(_Descent, ConvexLearner):
     stepped: float = state()  # the squared length of what it last stepped against
 
     def validate(self) -> None:
+        super().validate()
+        checked_rate(self, self.eta)
         self.is_fixed, self.is_anytime = self.steps == "fixed", self.steps == "anytime"
+
+    def for_game(self, game: Any) -> Player:
+        is_fit = self.steps != "strongly_convex" or game.strong_convexity > 0
+        self.require(is_fit, "these steps need a strongly convex loss, such as 'quadratic'")
+        return self
 
     def tuned_rate(self) -> float:
         game = self.game
@@ -227,3 +234,6 @@ class _Convex(_Descent, ConvexLearner):
 
     def bound_on(self, measure: Any, summary: Summary) -> float | None:
         return self.moving(self.bound(summary), measure)
+
+
+OGD.Convex = _Convex

@@ -48,6 +48,8 @@ class ONS(PortfolioLearner):
     """
 
     games = (ConvexGame,)
+    Convex = _ConvexONS
+    """Its form in the convex game, to subclass."""
 
     delta: float = 0.125
     beta: float = 1.0

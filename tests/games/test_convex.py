@@ -297,6 +297,46 @@ def test_a_learner_of_several_games_can_be_held():
     assert doubled.regret <= doubled.bound == pytest.approx(game.reach * sum(2 ** (k / 2) for k in range(6)))
 
 
+def test_the_games_helpers_take_lists():
+    game = game_on("box")
+    found = game.project([5, 0, 0]), game.descend([0, 0, 0], [-4, 0, 0], 1), game.minimiser([-1, 0, 1])
+    assert_allclose(found, [[2, 0, 0], [2, 0, 0], [2, 0.5, -1]])
+
+
+def test_a_subclass_may_change_defaults():
+    class Slow(OGD):
+        eta = 0.01
+
+    class Power(FTRL):
+        p: float = 2.0
+
+        def regularizer(self, x):
+            return (abs(x) ** self.p).sum() / self.p
+
+    game = game_on("ball", horizon=6)
+    for ours, theirs in (Slow(), OGD(0.01)), (Power(), FTRL()):
+        found, expected = (og.play(game, one, Drifting()).regret for one in (ours, theirs))
+        assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_subclass_of_the_convex_form_changes_the_rule():
+    class Halved(OGD.Convex):
+        def update(self, gradient):
+            super().update(gradient / 2)
+
+    class Cosh(FTRL.Convex):
+        def leader(self, totals):
+            return np.arcsinh(-self.rate * totals).clip(-1, 2)
+
+        def penalty(self, x):
+            return np.cosh(x).sum() / self.rate
+
+    game = game_on("box", horizon=8)
+    assert og.play(game, Halved(0.6), Drifting()).regret == og.play(game, OGD(0.3), Drifting()).regret
+    ours, theirs = (og.play(game, x, Drifting()) for x in (Cosh(0.5), FTRL(0.5, lambda x: np.cosh(x).sum())))
+    assert (ours.regret, ours.bound) == pytest.approx((theirs.regret, theirs.bound), abs=1e-4)
+
+
 def square(x, z):
     return x @ x / 2
 
@@ -331,7 +371,8 @@ def square(x, z):
         (lambda: FTRL(regularizer=abs).start(game_on("ball")), "one number"),
         (lambda: FTRL(regularizer=entropy).start(game_on("ball")), "finite at the centre"),
         (lambda: Minimax().start(game_on("box")), "not solved"),
-        (lambda: type("Mine", (OGD,), {})().start(game_on("ball")), "a subclass of OGD"),
+        (lambda: type("Mine", (OGD,), {"act": square})().start(game_on("ball")), r"act\(\).*OGD\.Convex"),
+        (lambda: type("Mine", (FTRL,), {"penalty": square})().start(game_on("ball")), r"FTRL\.Convex"),
         (lambda: EWA().start(game_on("simplex")), "cannot play"),
         (lambda: Drifting(noise=2), "noise"),
     ],

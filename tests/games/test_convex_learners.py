@@ -137,6 +137,14 @@ def test_the_best_path_is_scipys(domain, loss):
     assert DynamicRegret(1)(match) == pytest.approx(match.loss - best, abs=2e-3)
 
 
+def test_the_best_path_is_the_same_far_from_the_origin():
+    rows, found = np.random.default_rng(0).uniform(-1, 1, (T, 2)), []
+    for centre in 0, 1e9:
+        game = og.ConvexGame(Box(centre - 1, centre + 1, 2), T, "quadratic")
+        found.append(DynamicRegret(5)(og.play(game, OGD(), Replay(centre + rows), record=True)))
+    assert found[1] == pytest.approx(found[0], rel=1e-5)
+
+
 @every_domain
 @both_losses
 def test_the_bounds_to_a_moving_comparator_hold(domain, loss):

@@ -21,6 +21,14 @@ class BestPlay(Player):
     share: float = state()
     walk: Vector = state()
 
+    def for_game(self, game: Any) -> Player:
+        self.require(
+            is_solved(game),
+            f"{game!r} is not solved; it plays the quadratic loss up to horizon 1e9, and the linear loss on "
+            "a ball, on Reals or in one dimension",
+        )
+        return self
+
     def reset(self) -> None:
         self.total, self.walk = np.zeros(self.game.dim), cover.new_walk(self.game.horizon)
         self.share = shrinkage(self.game.horizon)[0] if self.game.is_quadratic else 0.0
@@ -45,13 +53,6 @@ def is_solved(game: Any) -> bool:
     if game.is_quadratic:
         return game.horizon <= 10**9  # `shrinkage` takes a step for each round
     return game.is_linear and (game.form == IN_BALL or game.dim == 1)
-
-
-def require_solved(player: Player, game: Any) -> None:
-    plays = (
-        "the quadratic loss up to horizon 1e9, and the linear loss on a ball, on Reals or in one dimension"
-    )
-    player.require(is_solved(game), f"{game!r} is not solved; it plays {plays}")
 
 
 def value(game: Any) -> Value | None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from olgame.arrays import Matrix, Vector
-from olgame.core.spaces import SUMS_TO_ONE, nearest
+from olgame.core.spaces import BOUNDED, SUMS_TO_ONE, nearest
 from olgame.games.convex.geometry import lowest
 from olgame.measures import DynamicRegret
 from olgame.native import function
@@ -28,11 +28,10 @@ def gain_from_moving(game: Any, data: Matrix, length: float) -> float:
     within `TOLERANCE`. The losses are taken as bend |x|^2 / 2 + slope.x, on a set of about unit size.
     """
     bend, unit = float(game.is_quadratic), 1.0 if game.form == SUMS_TO_ONE else game.reach
-    slopes = np.array(-data / unit if bend else data, order="C")
-    shape, length = (
-        (game.form, game.low / unit, game.high / unit),
-        min(length, game.diameter * len(data)) / unit,
-    )
+    origin = game.centre[0] if game.form == BOUNDED else 0.0  # far from 0, the sums would cancel
+    slopes = np.array((origin - data) / unit if bend else data, order="C")
+    shape = game.form, (game.low - origin) / unit, (game.high - origin) / unit
+    length = min(length, game.diameter * len(data)) / unit
     fixed = _leaders(slopes.mean(axis=0, keepdims=True), bend, *shape)[0]
 
     def gain(path: Matrix, slopes_met: Matrix = slopes) -> float:

@@ -142,7 +142,7 @@ class ConvexGame(Game):
 
     def project(self, point: Vector) -> Vector:
         """The nearest comparator."""
-        row = assign(np.empty(self.dim), point)
+        row = assign(np.empty(self.dim), np.asarray(point))
         nearest(row, self.form, self.low, self.high)
         return row
 
@@ -154,7 +154,7 @@ class ConvexGame(Game):
         On `Reals`, a step that `may_leave` the comparators' ball is not projected.
         """
         row = np.empty(self.dim) if out is None else out
-        self.step(row, point, gradient, rate, may_leave)
+        self.step(row, np.asarray(point), np.asarray(gradient), rate, may_leave)
         return row
 
     def step(self, out: Vector, point: Vector, gradient: Vector, rate: float, may_leave: bool) -> float:
@@ -168,11 +168,11 @@ class ConvexGame(Game):
 
     def minimiser(self, direction: Vector) -> Vector:
         """The comparator with the least inner product with a direction. Of several, it is their centre."""
-        return lowest(direction, self.form, self.low, self.high, False)
+        return lowest(np.asarray(direction), self.form, self.low, self.high, False)
 
     def corner(self, direction: Vector) -> Vector:
         """As `minimiser`, but always an extreme point."""
-        return lowest(direction, self.form, self.low, self.high, True)
+        return lowest(np.asarray(direction), self.form, self.low, self.high, True)
 
     # The match.
 
