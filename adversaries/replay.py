@@ -126,7 +126,7 @@ class Replay(Universal, Adversary):
             moves = {needed[0]: moves["losses"]}
         self.require(
             set(needed) <= moves.keys() <= turns.keys(),
-            f"to play {game!r} it needs {' and '.join(needed)}",
+            f"to play {game.protocol.title} it needs {' and '.join(needed)}",
         )
         tables = {}
         for name, data in moves.items():
@@ -137,7 +137,7 @@ class Replay(Universal, Adversary):
                 table = data.reshape(1, -1)
             elif data.ndim == 1 and space.is_number:
                 table = data[:, None]
-            needs = f"its {name} have shape {data.shape}, but {game!r} needs"
+            needs = f"its {name} have shape {data.shape}, but {game.protocol.title} needs"
             self.require(table.ndim == 2, f"{needs} a table with a row for each round")
             self.require(table.shape[1] == space.size, f"{needs} {space.size} column{'s' * (space.size > 1)}")
             self.require(len(table) >= rounds, f"{needs} {rounds} rows")

@@ -30,30 +30,27 @@ class AdaGrad(ConvexLearner):
 
     point: Vector = state()
     squares: Vector = state()  # for each coordinate of a box, and otherwise one for all
+    span: float = state()  # a box's side, and otherwise the diameter
 
     def reset(self) -> None:
         self.point = add(np.zeros(self.game.dim), self.game.centre)
         self.squares = np.zeros(self.game.dim if self.game.form == BOUNDED else 1)
-
-    def span(self) -> float:
-        return self.game.diameter / math.sqrt(len(self.squares))
+        self.span = self.game.diameter / math.sqrt(len(self.squares))
 
     def act(self) -> Vector:
         return self.point
 
     def update(self, gradient: Vector) -> None:
-        rate = self.span() / math.sqrt(2)
         if len(self.squares) > 1:
-            scaled = gradient / np.sqrt(add_squares(self.squares, gradient, 0.0) + 1e-300)
-            self.game.descend(self.point, scaled, rate, out=self.point)
+            scaled = gradient / np.sqrt(2 * add_squares(self.squares, gradient, 0.0) + 1e-300)
+            self.game.step(self.point, self.point, scaled, self.span, False)
         else:
             self.squares[0] += dot(gradient, gradient)
-            self.game.descend(
-                self.point, gradient, rate / math.sqrt(self.squares[0] + 1e-300), out=self.point
-            )
+            rate = self.span / math.sqrt(2 * self.squares[0] + 1e-300)
+            self.game.step(self.point, self.point, gradient, rate, False)
 
     def guarantee(self) -> float:
         return self.game.diameter * self.game.max_gradient * math.sqrt(2 * self.game.horizon)
 
     def bound(self, summary: Summary) -> float:
-        return min(self.guarantee(), self.span() * float(np.sqrt(2 * self.squares).sum()))
+        return min(self.guarantee(), self.span * float(np.sqrt(2 * self.squares).sum()))

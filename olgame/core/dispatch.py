@@ -73,8 +73,12 @@ def for_game(schedule: Schedule, call: Call, is_compiled: bool, derived: Mapping
         publishing += [f"if step.reading({place}).is_read:", f"    step.reading({place}).hold({value(name)})"]
     bodies = {RESET: ["player.reset()", *publishing]}
     for operation, turn in enumerate(turns, start=FIRST_TURN):
-        code = call(turn, _arguments(turn, spaces, optional))
-        results = [code if name in (PAID, BEST) else value(name) for name in turn.plays]
+        code = call(turn, arguments := _arguments(turn, spaces, optional))
+        seen = dict(zip(turn.sees, arguments, strict=True))
+        results = [
+            code if name in (PAID, BEST) else seen.get(derived.get(name, "")) or value(name)
+            for name in turn.plays
+        ]
         body = [_put(place, spaces[name], str(results[place])) for place, name in enumerate(turn.plays)]
         for place in (place for place, name in enumerate(turn.plays) if name in schedule.only_kept):
             body[place] = f"if step.move({place}).is_read: {body[place]}"

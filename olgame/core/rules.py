@@ -42,7 +42,8 @@ class Rules(Component):
     may_lack: ClassVar[tuple[str, ...]] = ()
     """Nature's moves in which an adversary with `absences = True` may leave out numbers, as NaN."""
     derived: ClassVar[dict[str, str]] = {}
-    """Values with a space that are no state, each with the method that works it out when it is needed."""
+    """Values with a space that are no state, each with the method that works it out when it is needed.
+    One that no turn sees may instead name the move, among those of `settle`, that it equals."""
     _knowledge: ClassVar[tuple[str, ...]] = (
         "seen_as",
         "other_roles",

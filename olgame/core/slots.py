@@ -28,6 +28,7 @@ class Slot(Record):
     form: int
     low: float
     high: float
+    goes_by_length: bool  # whether any row that is short enough is legal, and nearly all legal ones are
     may_lack: bool  # whether NaN is legal, for some of its numbers
     is_optional: bool
     is_absent: bool  # an optional move that was not made
@@ -44,6 +45,7 @@ class Slot(Record):
         self.refused: str | None = None  # the text of a move of the wrong kind, if Python made it
         self.values, self.form, self.check_at = native.zeros(space.size), space.form, _check_at()
         self.low, self.high = space.bounds
+        self.goes_by_length = isinstance(space, spaces.Ball | spaces.Reals)
         if is_optional:
             self.is_optional = self.is_absent = True
 
@@ -80,7 +82,7 @@ class Slot(Record):
         """Take a move. Compiled code checks it here, in the pass that copies it; else the board does."""
         row = self.as_row(values)
         if native.in_compiled_code():
-            if self.form == IN_BALL:
+            if self.goes_by_length:
                 is_legal = self.is_short(_copy_and_square(row, self.values))
             else:
                 lowest, highest, mass = _copy_and_measure(row, self.values)

@@ -29,6 +29,7 @@ class Pushing(ConvexAdversary):
     """An adversary for the linear and the quadratic loss."""
 
     z: Vector = state()
+    aside: Vector = state()  # a unit vector within the domain, which on a simplex is no axis
 
     def for_game(self, game: Any) -> Any:
         self.require(game.is_linear or game.is_quadratic, "it plays the linear and the quadratic loss")
@@ -36,6 +37,8 @@ class Pushing(ConvexAdversary):
 
     def reset(self) -> None:
         self.z = np.zeros(self.game.dim)
+        self.aside = self.game.corner(self.z) - self.game.centre
+        make_unit(self.aside)
 
     def against(self, x: Vector) -> Vector:
         """Set `z` to what makes x lose most, compared with the centre."""
@@ -43,8 +46,8 @@ class Pushing(ConvexAdversary):
         squared_length = shifted(z, x, game.centre, -1.0)
         if game.is_quadratic:
             return assign(z, game.corner(z))
-        if squared_length <= TINY * TINY:  # any direction within the domain, which on a simplex is no axis
-            squared_length = shifted(z, game.corner(fill(z, 0.0)), game.centre, -1.0)
+        if squared_length <= TINY * TINY:
+            return assign(z, self.aside)
         return assign(z, z, 1 / math.sqrt(squared_length))
 
 

@@ -1,9 +1,10 @@
 """The rules of the convex game, and their variants for the linear loss and for one of the user's own."""
 
+import functools
 import math
 import numbers
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -181,7 +182,7 @@ class ConvexGame(Game):
 
     def settle(self, points: Vector, data: Vector) -> float:
         if not self.is_quadratic:
-            return _linear(self.gradients, self.pooled, points, data)
+            return _pool(self.pooled, points, assign(self.gradients, data))
         share = 1 / (self.t + 1)
         squared, surprise = _quadratic(self.gradients, self.pooled, points, data, share)
         self.scatter += (1 - share) * surprise  # Welford's update, which cancels nothing
@@ -216,7 +217,7 @@ class ConvexGame(Game):
         if isinstance(self.loss, ConvexLoss):
             return (_CompiledOwnLoss if is_compiled(self.loss) else _OwnLoss)(**self.parameters())
         is_match = isinstance(learner, Player) and isinstance(adversary, Player) and type(self) is ConvexGame
-        return _Linear(**self.parameters()) if self.is_linear and is_match else self
+        return _linear_variant(self) if self.is_linear and is_match else self
 
 
 @compiled
@@ -224,6 +225,15 @@ class _Linear(ConvexGame, variant=True):
     """The gradient is z itself, so the learner can be shown that without a copy."""
 
     turns = (*ConvexGame.turns[:2], Turn("learner", "update", sees="data"))
+    derived: ClassVar[dict[str, str]] = {"gradients": "data"}
+
+    def settle(self, points: Vector, data: Vector) -> float:
+        return _pool(self.pooled, points, data)
+
+
+@functools.lru_cache(maxsize=16)
+def _linear_variant(game: ConvexGame) -> Game:
+    return _Linear(**game.parameters())
 
 
 @elementwise(writes=["out"], reduces=["sum", "sum"])
@@ -232,9 +242,9 @@ def _step(out: Vector, point: Vector, gradient: Vector, rate: float) -> Any:
     return moved, moved * moved, gradient * gradient
 
 
-@elementwise(writes=["gradient", "total"], reduces=["sum"])
-def _linear(gradient: Vector, total: Vector, x: Vector, z: Vector) -> Any:
-    return z, total + z, x * z
+@elementwise(writes=["total"], reduces=["sum"])
+def _pool(total: Vector, x: Vector, z: Vector) -> Any:
+    return total + z, x * z
 
 
 @elementwise(writes=["gradient", "mean"], reduces=["sum", "sum"])
