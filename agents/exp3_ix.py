@@ -10,8 +10,10 @@ from olgame.agents.exp3 import Exp3
 class Exp3IX(Exp3):
     """Exp3 with the estimate loss / (weight + eta / 2), which is too low on average but never huge.
 
-    Guarantee, against adaptive adversaries too, in all but a share `risk` = 5% of the matches:
-    regret <= 2 ln(n) / eta + eta n T + (2 / eta + 1) ln(2 / risk).
+    Guarantee, against an oblivious adversary, in all but a share `risk` = 5% of the matches:
+    regret <= ln(n) / eta + eta n T + (1 / eta + 1) ln(2 / risk).
+
+    An adaptive adversary can choose which action turns out best, and that adds another ln(n) / eta.
 
     Parameters
     ----------
@@ -39,10 +41,19 @@ class Exp3IX(Exp3):
     def estimate(self, loss: float, weight: float) -> float:
         return loss / (weight + self.rate / 2)
 
-    def guarantee(self) -> float:
-        if self.game.n == 1:
+    def theorem(self, candidates: int) -> float:
+        """The most regret, if so many actions may turn out best.
+
+        An action's estimates, or all actions' together, pass their losses by ln(1 / p) / eta with a chance of
+        at most p. Half the risk goes to the sum, and the candidates share the rest.
+        """
+        n, rate, surprise = self.game.n, self.rate, math.log(2 / self.risk)
+        if n == 1:
             return 0.0
-        return 2 * super().guarantee() + (2 / self.rate + 1) * math.log(2 / self.risk)
+        return (math.log(n * candidates) + surprise) / rate + rate * n * self.game.horizon + surprise
+
+    def guarantee(self) -> float:
+        return self.theorem(1)
 
     def bound(self, summary: Summary) -> float:
-        return self.guarantee()
+        return self.guarantee() if summary.oblivious else self.theorem(self.game.n)

@@ -74,10 +74,12 @@ def test_thompson_sampling_plays_each_action_as_often_as_it_is_likely_to_be_best
 
 def test_the_tuned_bounds():
     root = math.sqrt(2 * N * T * math.log(N))
-    wanted = [root, 2 * root + (root / math.log(N) + 1) * math.log(40), 4 * math.sqrt(N * T) + 1]
+    wanted = [root, 1.5 * root + (root / math.log(N) / 2 + 1) * math.log(40), 4 * math.sqrt(N * T) + 1]
     matches = [og.play(GAME, learner, Oscillating()) for learner in LEARNERS]
     assert [match.bound for match in matches] == pytest.approx(wanted)
     assert [match.bound_kind for match in matches] == ["expected", "high_probability", "expected"]
+    assert og.play(GAME, Exp3IX(), Greedy()).bound == pytest.approx(wanted[1] + root / 2)
+    assert og.play(og.BanditGame(3, 1000), Exp3IX(), Oscillating()).bound < 285.3  # the textbook's bound
 
 
 @each
