@@ -57,6 +57,8 @@ def search(
                 starts, findings = (starts + findings, []) if is_misled else (starts, findings)
         if not findings:
             findings = _findings(target, target, tactics, starts, seed, ceiling)
+            if not target.is_noisy:  # a learner may draw only on moves that the search came to later
+                target.gauge_noise([finding.adversary for finding in findings])
             findings = _scored_afresh(target, findings) if target.is_noisy else findings
         return findings[0]
 
