@@ -12,6 +12,7 @@ from olgame.native import elementwise, function
 from olgame.numerics import argmax, assign, dot, greatest, least, minimise_quadratic, mix
 
 _MOST_STEPS = 200
+_BLOCK = 64  # days, which stay in the cache while they are transposed
 _ENTERING = 4  # assets in one step, or as many as are held
 
 
@@ -51,13 +52,19 @@ def best_portfolio(returns: Any) -> tuple[Vector, float]:
 def solve(returns: Matrix) -> tuple[Vector, float]:
     """`best_portfolio`, for returns that are known to be legal."""
     days, n = returns.shape
-    assets, loss = np.empty((n, days)), 0.0
+    assets, tops, loss = np.empty((n, days)), np.empty(days), 0.0
     for t in range(days):
-        top = greatest(returns[t])
-        loss -= math.log(top)
+        tops[t] = greatest(returns[t])
+        loss -= math.log(tops[t])
+    for start in range(0, days, _BLOCK):
+        block = returns[start : start + _BLOCK]
         for i in range(n):
-            assets[i, t] = returns[t, i] / top
-    weights, slopes, inverse = _first_guess(returns), np.empty(n), np.empty(days)
+            row = assets[i, start:]
+            for t in range(len(block)):
+                row[t] = block[t, i]
+    for i in range(n):
+        _divide_by(assets[i], tops)
+    weights, slopes, inverse = _first_guess(returns, tops), np.empty(n), np.empty(days)
     for _ in range(_MOST_STEPS):
         _invert(combine(inverse, assets, weights))
         for i in range(n):
@@ -72,15 +79,16 @@ def solve(returns: Matrix) -> tuple[Vector, float]:
 
 
 @function()
-def _first_guess(returns: Matrix) -> Vector:
+def _first_guess(returns: Matrix, tops: Vector) -> Vector:
     """Few assets, of which one does well on each day. It is the answer if one asset pays a day."""
     days, n = returns.shape
-    counts = np.zeros(n)
+    counts, chosen = np.zeros(n), 0
     for t in range(days):
-        best = chosen = argmax(returns[t])
-        for i in range(n):
-            if counts[i] > counts[chosen] and 2 * returns[t, i] >= returns[t, best]:
-                chosen = i
+        if 2 * returns[t, chosen] < tops[t]:
+            chosen = argmax(returns[t])
+            for i in range(n):
+                if counts[i] > counts[chosen] and 2 * returns[t, i] >= tops[t]:
+                    chosen = i
         counts[chosen] += 1
     return assign(counts, counts, 1 / days)
 
@@ -125,3 +133,8 @@ def _working_set(weights: Vector, slopes: Vector, days: int) -> Indices:
 @elementwise(writes=["out"])
 def _invert(out: Vector) -> Any:
     return 1.0 / out
+
+
+@elementwise(writes=["out"])
+def _divide_by(out: Vector, divisors: Vector) -> Any:
+    return out / divisors
