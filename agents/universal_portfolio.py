@@ -9,11 +9,23 @@ from olgame import Matrix, PortfolioLearner, Summary, Vector, compiled, state
 from olgame.games.portfolio.minimax import regret_on_one_winner
 from olgame.games.portfolio.quadrature import dirichlet_rule, nodes_needed
 from olgame.games.portfolio.returns import combine, relative, scale_by
+from olgame.native import elementwise
+from olgame.native.lanes import where
 from olgame.numerics import argmax, assign, fill, least, normalise, softmin, times
 
 # Wealths are multiplied for so many days, and then taken afresh from logarithms. With no weight below the
 # floor, none that matters can underflow meanwhile.
 _DAYS, _FLOOR = 8, 1e-30
+# Samples that count are the closer estimate at first. After this many mixed days they may all have drifted
+# to one asset, so by then the fixed portfolios get their full weight.
+_DRIFT = 200
+
+
+@elementwise(writes=["weights", "draws"])
+def _credit(weights: Any, draws: Any, gain: float, step: float) -> Any:
+    """Take an asset's part of the growth from each draw. It wins where that takes the draw below 0."""
+    rest = draws - weights * gain
+    return weights * (1 - step) + where(draws < 0, 0.0, where(rest < 0, step, 0.0)), rest
 
 
 @compiled
@@ -23,6 +35,8 @@ class UniversalPortfolio(PortfolioLearner):
     While one asset pays a day, asset i gets (its wins + prior) / (t + n prior). That is Laplace's rule for a
     prior of 1, and the Krichevsky-Trofimov (KT) estimator for 1/2. After that the mean is an integral.
     Gauss's rule gives it exactly for two assets, and for more in a short game. Otherwise it is sampled.
+    Half the samples are fixed portfolios. Each of the others credits a day to one asset, drawn by its share
+    of the day's growth, and goes on counting wins. For those a day on which one asset pays adds no error.
 
     Guarantee, for a prior a >= 1/2 and unless it is sampled: regret <= the sum over t < T of
     ln((t + n a) / (t + a)). For a = 1 that is ln C(T + n - 1, n - 1). One steady winner attains it.
@@ -32,7 +46,7 @@ class UniversalPortfolio(PortfolioLearner):
     prior
         The Dirichlet parameter, from 1e-6 to 1e6.
     samples
-        The portfolios that it draws, unless Gauss's rule needs no more: at most (T / 2 + 2)^(n - 1).
+        How many it keeps, unless Gauss's rule needs no more portfolios: at most (T / 2 + 2)^(n - 1).
 
     Examples
     --------
@@ -50,8 +64,10 @@ class UniversalPortfolio(PortfolioLearner):
     prior: float = 1.0
     samples: int = 3000
     wins: Vector = state()
-    is_counting: bool = state(True)
+    mixed_days: int = state()
+    count: float = state()  # t + n prior
     portfolios: Matrix = state()  # a column for each
+    fixed: int = state()  # how many of the first columns never change
     losses: Vector = state()  # of each, up to the last few days
     recent: Vector = state()  # its growth in those
     wealths: Vector = state()
@@ -69,38 +85,69 @@ class UniversalPortfolio(PortfolioLearner):
         return _Exact(self.prior, self.samples, np.maximum(nodes, _FLOOR), costs, game.horizon)
 
     def reset(self) -> None:
-        self.wins = np.zeros(self.game.n)
+        self.wins, self.count = np.zeros(self.game.n), self.game.n * self.prior
 
     def act(self) -> Vector:
-        return normalise(self.wins + self.prior if self.is_counting else times(self.portfolios, self.wealths))
+        return normalise(times(self.portfolios, self.wealths) if self.mixed_days else self.wins + self.prior)
 
     def update(self, returns: Vector) -> None:
-        if self.is_counting:
-            if np.count_nonzero(returns) == 1:
-                self.wins[argmax(returns)] += 1
-                return
-            self.is_counting = False
+        is_mixed = bool(np.count_nonzero(returns) > 1)
+        if is_mixed and not self.mixed_days:
             self.choose_portfolios()
-            self.recent, self.wealths = np.ones(len(self.losses)), softmin(self.losses, 1.0)
-        growth = combine(np.empty(len(self.losses)), self.portfolios, relative(returns))
+            self.charge_wins()
+            self.refresh()
+        self.mixed_days += is_mixed
+        self.count += 1
+        if not self.mixed_days:
+            self.wins[argmax(returns)] += 1
+            return
+        scaled = relative(returns)
+        growth = combine(np.empty(len(self.losses)), self.portfolios, scaled)
         scale_by(self.wealths, growth)
         scale_by(self.recent, growth)
+        if self.fixed < len(growth):
+            self.credit(scaled, growth[self.fixed :])
         if self.t % _DAYS == 0:
             lowest = least(self.losses)  # small losses round less
             for k in range(len(self.losses)):
                 self.losses[k] -= lowest + math.log(self.recent[k])
-            self.recent, self.wealths = fill(self.recent, 1.0), softmin(self.losses, 1.0)
+            self.refresh()
+
+    def refresh(self) -> None:
+        self.recent, self.wealths = np.ones(len(self.losses)), softmin(self.losses, 1.0)
+        held = self.wealths[: self.fixed]
+        assign(held, held, min((self.mixed_days + 1) / _DRIFT, 1.0) ** 2)
 
     def choose_portfolios(self) -> None:
-        """Draw them from the prior, as the wins so far have weighted it."""
-        self.portfolios, self.losses = np.empty((self.game.n, self.samples)), np.zeros(self.samples)
-        draws = np.empty(self.game.n)
-        for k in range(self.samples):
-            for i in range(len(draws)):
-                draws[i] = self.rng.standard_gamma(self.wins[i] + self.prior)
+        n, self.fixed = self.game.n, self.samples // 2
+        self.portfolios, self.losses = np.empty((n, self.samples)), np.zeros(self.samples)
+        draws = np.empty(n)
+        for k in range(self.fixed):
+            for i in range(n):
+                draws[i] = self.rng.standard_gamma(self.prior)
             normalise(draws)
-            for i in range(len(draws)):
+            for i in range(n):
                 self.portfolios[i, k] = max(draws[i], _FLOOR)
+        loss = math.lgamma(self.count) - math.lgamma(n * self.prior)  # of counting, so far
+        for i in range(n):
+            fill(self.portfolios[i, self.fixed :], (self.wins[i] + self.prior) / self.count)
+            loss -= math.lgamma(self.wins[i] + self.prior) - math.lgamma(self.prior)
+        fill(self.losses[self.fixed :], loss)
+
+    def charge_wins(self) -> None:
+        """Charge the fixed portfolios for the days before they were chosen."""
+        for i in range(self.game.n):
+            for k in range(self.fixed if self.wins[i] else 0):
+                self.losses[k] -= self.wins[i] * math.log(self.portfolios[i, k])
+
+    def credit(self, returns: Vector, growth: Vector) -> None:
+        """Add a win to each sample that counts. The draws lie on a random lattice, which spreads them."""
+        start, step, draws = self.rng.random(), self.rng.random(), np.empty(len(growth))
+        for k in range(len(draws)):
+            draws[k] = start + k * step - np.floor(start + k * step)
+        scale_by(draws, growth)
+        for i in range(len(returns)):
+            _credit(self.portfolios[i, self.fixed :], draws, returns[i], 1 / self.count)
 
     def theorem(self) -> float | None:
         return regret_on_one_winner(self.game.n, self.game.horizon, self.prior) if self.prior >= 0.5 else None
@@ -129,9 +176,7 @@ class _Exact(UniversalPortfolio):
         nodes: Any = self.nodes
         costs: Any = self.costs
         self.portfolios, self.losses = nodes.copy(), assign(np.empty(len(costs)), costs)
-        for i in range(self.game.n):
-            for k in range(len(costs) if self.wins[i] else 0):
-                self.losses[k] -= self.wins[i] * math.log(nodes[i, k])
+        self.fixed = len(costs)
 
     def guarantee(self) -> float | None:
         return self.theorem()
