@@ -158,6 +158,10 @@ class InputTable:
     def has_words(self, name: str) -> bool:
         return self._convert(name)[1] is not None
 
+    def has_percent_signs(self, name: str) -> bool:
+        is_written = self.column(name).dtype == pl.String and self.kind(name) == "numbers"
+        return is_written and bool(self.sample(name).str.contains("%").any())
+
     def is_whole(self, name: str) -> bool:
         """Whether it holds numbers, and none with a fraction."""
         parts = (self.probe(name, rows) for rows in (100, None))

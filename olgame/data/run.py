@@ -82,7 +82,7 @@ def replay(
         Whether a table with no target holds gains, of which more is better, in place of losses.
     read_as
         For portfolios, how a rise of 2% is written: "prices" (100, then 102), "ratios" (1.02), "changes"
-        (0.02), "percent" (2) or "logs" (0.0198). It is needed unless the numbers leave no doubt.
+        (0.02), "percent" (2) or "logs" (0.0198). Only prices far from 1 can do without it.
     time
         The column, or the columns from coarse to fine, to sort the rows by. By default it is found.
     keep_order, shuffle

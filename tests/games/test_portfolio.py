@@ -116,17 +116,42 @@ def test_a_sampled_universal_portfolio_is_near_and_has_no_bound():
     assert "sampled" in match.why_no_bound
 
 
+@pytest.mark.parametrize(
+    ("others", "mixed", "error"), [(0.5, slice(1), 0.05), (0.5, slice(200, 201), 0.5), (0.3, slice(400), 2)]
+)
+def test_the_sample_follows_a_change_of_winner(others, mixed, error):
+    returns = np.repeat(np.eye(3)[:2], 200, axis=0)
+    returns[mixed] = returns[mixed].clip(others)
+    exact = play(UniversalPortfolio(samples=10**5), returns)
+    assert exact.bound is not None
+    assert play(UniversalPortfolio(), returns).loss == pytest.approx(exact.loss, abs=error)
+
+
 @pytest.mark.parametrize(("size", "figures"), TABLE.items())
 def test_the_value_and_the_worst_cases_of_kt_and_laplace(size, figures):
     game, is_sampled = og.PortfolioGame(*size), size[0] > 3
     assert og.minimax_value(game) == (pytest.approx(figures[0], abs=1e-6), True)
-    limits = {lambda match: match.mixed_days: 0} if is_sampled else None
     for prior, worst in zip((0.5, 1), figures[1:], strict=True):
-        learner = UniversalPortfolio(prior, samples=10 if is_sampled else 3000)
-        found = og.attack(game, learner, limits=limits, budget=0.01)
+        found = og.attack(game, UniversalPortfolio(prior), budget=0.01)
         assert (found.regret, found.match.bound) == pytest.approx((worst, worst), abs=1e-6)
         assert found.exact != is_sampled
         assert not found.match.broken
+
+
+def test_an_attack_is_not_misled_by_draws_that_only_mixed_days_cause():
+    class Shaky(og.PortfolioLearner):
+        """Uniform, but after a mixed day it gambles a little."""
+
+        def reset(self):
+            self.tilt = 0.0
+
+        def act(self):
+            return [0.5 + self.tilt, 0.5 - self.tilt]
+
+        def update(self, returns):
+            self.tilt = self.rng.uniform(-0.1, 0.1) if returns.all() else 0.0
+
+    assert og.attack(og.PortfolioGame(2, 20), Shaky(), budget=0.5).regret >= 20 * math.log(2) - 1e-9
 
 
 def test_bounds_hold_where_numbers_underflow():
@@ -228,8 +253,9 @@ def test_replay_reads_prices_and_returns(reading, table):
     assert found.history()["wealth"][-1] == pytest.approx(found["EG"].score)
     shuffled = og.replay(table, game="portfolio", read_as=reading, learners="EG", shuffle=True)
     assert shuffled["best asset"].score == pytest.approx(RATIOS.prod(axis=0).max())
-    if reading in ("prices", "ratios"):
-        assert f"read as {reading}" in str(og.replay(table, game="portfolio", learners="EG"))
+    assert f"moves of {100 * RATIOS.min() - 100:.2f}% to +{100 * RATIOS.max() - 100:.2f}%" in str(found)
+    if reading == "prices":
+        assert "Read as prices" in str(og.replay(table, game="portfolio", learners="EG"))
     else:
         with pytest.raises(og.BadInput, match="--read-as"):
             og.replay(table, game="portfolio")
@@ -238,7 +264,10 @@ def test_replay_reads_prices_and_returns(reading, table):
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        (RATIOS[:5], {}, "do not show"),
+        (1 + (RATIOS - 1) / 100, {}, "do not show"),  # pegged prices
+        (PRICES / 10, {}, "do not show"),  # or interest, in percent
+        ([[25, 3], [30, 3.5]], {}, "do not show"),
+        ([["2%", "1%"], ["-1%", "3%"]], {"read_as": "percent"}, "give --read-as changes"),
         (PRICES / 50, {}, "do not show"),
         (np.column_stack([PRICES[1:], RATIOS]), {}, "do not show"),
         (RATIOS, {"read_as": "returns"}, "ratios .1.02., changes"),
@@ -253,7 +282,7 @@ def test_replay_reads_prices_and_returns(reading, table):
 )
 def test_replay_refuses(table, options, message):
     with pytest.raises(og.BadInput, match=message):
-        og.replay(np.array(table), **{"game": "portfolio"} | options)
+        og.replay(dict(zip("abcdef", np.array(table).T, strict=False)), **{"game": "portfolio"} | options)
 
 
 def test_the_nyse_wealths():
@@ -269,7 +298,7 @@ def test_the_nyse_wealths():
         "EG": 27.0949,
         "ONS": 109.1892,
     }
-    pair = og.replay(prices[:, [19, 22]], game="portfolio", learners="UniversalPortfolio")
+    pair = og.replay(prices[:, [19, 22]], game="portfolio", read_as="prices", learners="UniversalPortfolio")
     assert [round(pair[name].score, 4) for name in ("best constant portfolio", "UniversalPortfolio")] == [
         73.7012,
         40.3065,

@@ -22,7 +22,7 @@ _READINGS = {
     "logs": ("0.0198", -np.inf),
 }
 _CHOICES = ", ".join(f"{name} ({example})" for name, (example, _) in _READINGS.items())
-_ENOUGH_RATIOS = 30  # fewer prices near 1 may scatter as ratios do
+_NO_RETURN = 20  # even in percent, in a table that never shows a loss
 
 
 class _Wealth(Units):
@@ -34,17 +34,21 @@ class PortfolioDataset(Dataset):
     holds, columns, best_column = "returns", "Assets", "best asset"
 
     def prepare(self, parts: list[Rounds]) -> str:
-        readings = {self.read_as} if self.read_as is not None else {_evident(part.values) for part in parts}
-        if len(readings) > 1 or (reading := readings.pop()) is None:
+        if self.read_as is None and not all(_are_prices(part.values) for part in parts):
             raise parts[0].table.error(
                 "the numbers do not show whether they are prices or returns, and of which kind; give "
                 f"--read-as with the way that it writes a rise of 2%: {_CHOICES}"
             )
+        reading = "prices" if self.read_as is None else self.read_as
         if reading not in _READINGS:
             raise BadInput(f"--read-as must name the way that a rise of 2% is written: {_CHOICES}")
+        if reading in ("prices", "percent"):
+            _refuse_percent_signs(parts[0])
         for part in parts:
             _turn_into_ratios(part, reading)
-        return f"The numbers are read as {reading}" + "; --read-as changes that" * (self.read_as is None)
+        low, high = min(part.values.min() for part in parts), max(part.values.max() for part in parts)
+        moves = f"moves of {100 * (low - 1):+.3g}% to {100 * (high - 1):+.3g}% a round"
+        return f"Read as {reading}, with {moves}" + "; --read-as changes that" * (self.read_as is None)
 
     def compare(self, rounds: Rounds) -> Comparison:
         returns, units = rounds.values, _Wealth("wealth", "the logarithms of each day's growth", sign=-1)
@@ -65,18 +69,21 @@ class PortfolioDataset(Dataset):
             return {"growth": growth, "wealth": np.exp(np.log(growth).cumsum())}, moves["weights"]
 
 
-def _evident(values: Matrix) -> str | None:
-    """Prices stay near their last value, and ratios near 1. No numbers tell the other readings apart."""
-    if len(values) < 2 or values.min() <= 0:
-        return None
+def _are_prices(values: Matrix) -> bool:
+    """Whether they are too large and too steady for returns. Any returns could be prices that are pegged."""
+    if len(values) < 2 or values.min() <= 0 or values.max() <= _NO_RETURN:
+        return False
     logs = np.log(values)
-    moves, sizes = (np.diff(logs, axis=0) ** 2).mean(axis=0), (logs**2).mean(axis=0)
-    if (moves <= sizes / 10).all() and values.max() > 2 and (len(values) >= ENOUGH_ROWS or values.min() > 10):
-        return "prices"
-    is_cash = (moves == 0) & (sizes < 1e-4)
-    if len(values) >= _ENOUGH_RATIOS and (is_cash | (moves > sizes)).all() and not is_cash.all():
-        return "ratios"
-    return None
+    is_steady = ((np.diff(logs, axis=0) ** 2).mean(axis=0) <= (logs**2).mean(axis=0) / 10).all()
+    return bool(is_steady and (len(values) >= ENOUGH_ROWS or values.min() > _NO_RETURN))
+
+
+def _refuse_percent_signs(rounds: Rounds) -> None:
+    """The table has already read 2% as 0.02."""
+    table = rounds.table
+    for name in table.columns:
+        if name not in rounds.left_out and table.has_percent_signs(name):
+            raise table.error(f"column {name!r} has percent signs; if 2% is a rise, give --read-as changes")
 
 
 def _turn_into_ratios(rounds: Rounds, reading: str) -> None:
