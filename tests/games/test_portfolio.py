@@ -285,6 +285,11 @@ def test_replay_refuses(table, options, message):
         og.replay(dict(zip("abcdef", np.array(table).T, strict=False)), **{"game": "portfolio"} | options)
 
 
+def test_replay_takes_no_volume_for_a_price():
+    with pytest.raises(og.BadInput, match="--columns"):
+        og.replay({"Close": PRICES[:, 0], "Volume": 1e4 * PRICES[:, 1]}, game="portfolio")
+
+
 def test_the_nyse_wealths():
     if not (package := importlib.util.find_spec("universal")):
         pytest.skip("the prices come with universal-portfolios")

@@ -34,12 +34,17 @@ class PortfolioDataset(Dataset):
     holds, columns, best_column = "returns", "Assets", "best asset"
 
     def prepare(self, parts: list[Rounds]) -> str:
+        if self.read_as is None and (volumes := [n for n in parts[0].columns if "volume" in n.lower()]):
+            raise parts[0].table.error(
+                f"column {volumes[0]!r} looks like no asset's price; choose the assets with --columns, "
+                "or give --read-as to play them all"
+            )
         if self.read_as is None and not all(_are_prices(part.values) for part in parts):
             raise parts[0].table.error(
                 "the numbers do not show whether they are prices or returns, and of which kind; give "
                 f"--read-as with the way that it writes a rise of 2%: {_CHOICES}"
             )
-        reading = "prices" if self.read_as is None else self.read_as
+        reading = "prices" if self.read_as is None else str(self.read_as)
         if reading not in _READINGS:
             raise BadInput(f"--read-as must name the way that a rise of 2% is written: {_CHOICES}")
         if reading in ("prices", "percent"):
