@@ -12,6 +12,10 @@ class _Epochs(Learner):
     learner: Learner = EWA()
     length: int = state(1)
 
+    def validate(self) -> None:
+        if self.learner.games:
+            vars(self)["games"] = self.learner.games
+
     def reset(self) -> None:
         self.held().restart(1)
 
@@ -67,10 +71,6 @@ class Doubling(_Epochs, HedgeLearner):
     [0.5, 0.5]
     [0.24, 0.76]
     """
-
-    def validate(self) -> None:
-        if self.learner.games and self._role():
-            vars(self)["games"] = self.learner.games
 
     def for_game(self, game: Any) -> Player:
         learner: Any = self.learner.for_game(game) if isinstance(game, self.games) else self.learner

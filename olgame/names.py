@@ -4,6 +4,7 @@ Arguments are literals, spaces, measures or other players, and are never evaluat
 """
 
 import ast
+import copy
 import difflib
 import importlib
 import importlib.util
@@ -52,6 +53,9 @@ def as_player(player: Any, side: str | None = None) -> Any:
     found = _read(player, base.__name__.lower(), known, offered, nested=learners)
     if not (isinstance(found, Player) or callable(found)):
         raise BadInput(f"{player} is not a player: subclass a game's Learner or Adversary")
+    if isinstance(found, Player) and found.name is None and callable(getattr(found, "function", None)):
+        found = copy.copy(found)  # a function says little of a policy, so it goes by its variable
+        vars(found)["name"] = player.rpartition(":")[2].strip()
     return found
 
 

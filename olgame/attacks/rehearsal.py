@@ -1,7 +1,7 @@
 """Replays a sequence that compiled code can edit, with no return to Python for a compiled learner."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from olgame.attacks.target import SEED, Target
 from olgame.core import Adversary
 from olgame.core.board import Board
 from olgame.core.scripts import script_in
+from olgame.engine.repeats import run_in_turns
 from olgame.native import Pointer, Record, exported
 
 
@@ -31,6 +32,7 @@ class Rehearsal(Record):
     highs: Vector
     seed: int
     repeats: int  # to average over, for a learner that draws
+    is_played: bool  # whether `play_together` plays its matches, which are then only judged here
     start_at: Pointer
     play_at: Pointer
     score_at: Pointer
@@ -72,9 +74,19 @@ class Rehearsal(Record):
         return total / self.repeats
 
     def score_in(self, repeat: int) -> float:
-        native.call_at(self.start_at, (self.board, self.seed, repeat))
-        native.call_at(self.play_at, (self.board, self.rounds, False, 1))
+        if not self.is_played:
+            native.call_at(self.start_at, (self.board, self.seed, repeat))
+            native.call_at(self.play_at, (self.board, self.rounds, False, 1))
         return native.float_at(self.score_at, (self.judge,))
 
     def move(self, t: int, place: int) -> Vector:
         return self.script[t][self.starts[place] : self.starts[place + 1]]
+
+
+def play_together(rehearsals: Sequence[Rehearsal], seed: int, repeats: Sequence[int]) -> None:
+    """Play each script, with one call of a batched learner for all their matches in each round."""
+    for rehearsal, repeat in zip(rehearsals, repeats, strict=True):
+        rehearsal.is_played = True
+        rehearsal.table.start(seed, repeat)
+    rehearsals[0].board.get_ready_to_lead()
+    run_in_turns([one.table for one in rehearsals], rehearsals[0].target.advance, rehearsals[0].rounds)

@@ -30,6 +30,7 @@ from olgame.progress import Progress
 MAX_BUDGET = 10**6
 FRESH_SEEDS, MOST_FRESH_SEEDS, _FRESH_ROUNDS = 100, 1000, 10**6
 _TIGHTENINGS = 5
+_FLOAT32 = 1e-6  # of error in a round
 
 
 def attack(
@@ -89,7 +90,7 @@ def attack(
     )
     with Progress(f"Attacking {learner.label}", 1):
         found, solved = _worst(tactics, learner, budget, seed)
-        unseeded = is_unseeded(tactics.game, learner, found.adversary)
+        unseeded = found is not solved and is_unseeded(tactics.game, learner, found.adversary)
         adversary, match = _replayed(tactics, learner, found.adversary, seed, unseeded)
         draws = unseeded or match.learner_drew
         value = next(iter(match.measures.values())) if match.measures else match.regret
@@ -97,7 +98,7 @@ def attack(
     if not is_within_limits(figures.value) or not goal.is_kept([*match.measures.values()][1:]):
         raise _none_found(goal, is_proven=False)
 
-    bound, slack = bound_for_all(game, tactics, learner, match, adversary), _tie(tactics, found)
+    bound, slack = bound_for_all(game, tactics, learner, match, adversary), _tie(tactics, learner, found)
     if solved and (draws or (figures.value > solved.score + slack and _is_extreme(match))):
         solved = None  # the learner is not what the proof took it for
     untried = solved.untried if solved else None
@@ -187,7 +188,7 @@ def _excess(tactics: Tactics, learner: Learner, adversary: Adversary, seed: int)
     with Trials(target := Target(tactics.game, learner, tactics.goal), adversary, seed) as trials:
         scores = [trials.play(0)]
         if target.draws or is_unseeded(tactics.game, learner, adversary):
-            scores += map(trials.play, range(1, _fresh_seeds(target)))
+            scores += trials.play_each(range(1, _fresh_seeds(target)))
     return excess_of(min(scores))
 
 
@@ -201,7 +202,9 @@ def _best_found(
 ) -> tuple[Finding, Finding | None]:
     """The worst that any method finds, and the exact solution if there is one that a replay confirms."""
     solved, target = tactics.solve(learner, budget), Target(tactics.game, learner, tactics.goal)
-    is_confirmed = solved and abs(target.score(solved.adversary) - solved.score) <= _tie(tactics, solved)
+    is_confirmed = solved and abs(target.score(solved.adversary) - solved.score) <= _tie(
+        tactics, learner, solved
+    )
     solved = solved if is_confirmed and not target.draws else None
     is_whole = solved is not None and tactics.extremes == "all" and not solved.untried
     found = (
@@ -209,7 +212,7 @@ def _best_found(
         if solved and is_whole
         else search(tactics, learner, budget, seed, solved, _ceiling(tactics, learner))
     )
-    return solved if solved and found.score <= solved.score + _tie(tactics, found) else found, solved
+    return solved if solved and found.score <= solved.score + _tie(tactics, learner, found) else found, solved
 
 
 def _ceiling(tactics: Tactics, learner: Learner) -> float:
@@ -227,10 +230,15 @@ def _none_found(goal: Goal, is_proven: bool) -> BadInput:
     return BadInput(f"{claim} {goal.limits_in_words()}, and gives {goal.measure.label} a value")
 
 
-def _tie(tactics: Tactics, found: Finding) -> float:
+def _tie(tactics: Tactics, learner: Learner, found: Finding) -> float:
     """Scores this close are equal, and then the proven sequence is the one returned."""
     # Nothing is known of the scale of a user's measure.
-    return tactics.tie if is_built_in(tactics.goal.measure) else 1e-12 * abs(found.score)
+    tie = tactics.tie if is_built_in(tactics.goal.measure) else 1e-12 * abs(found.score)
+    if getattr(learner, "batched", False) is True:  # a float32 network rounds otherwise in a stack
+        return max(
+            tie, _FLOAT32 * max(tactics.game.horizon * (tactics.game.unit_of(LEARNER) or 1), found.score)
+        )
+    return tie
 
 
 def _is_extreme(match: Match) -> bool:
@@ -276,8 +284,8 @@ def _measured(tactics: Tactics, learner: Learner, adversary: Adversary, seed: in
         Progress("Measuring on fresh seeds", FRESH_SEEDS * game.horizon) as progress,
         Trials(target := Target(game, learner, tactics.goal, progress=progress), adversary, seed) as trials,
     ):
-        for repeat in range(count := _fresh_seeds(target)):
-            values.append(value_of(trials.play(repeat)))
+        for score in trials.play_each(range(count := _fresh_seeds(target))):
+            values.append(value_of(score))
             regrets.append(trials.table.board.loss - trials.table.board.best_loss())
     error = 0.0 if math.inf in values else statistics.stdev(values) / math.sqrt(count)
     return _Figures(statistics.fmean(values), statistics.fmean(regrets), error, count)

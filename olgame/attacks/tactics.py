@@ -89,10 +89,10 @@ class Tactics:
     def solve(self, learner: Learner, budget: float) -> Finding | None:
         """The proven worst sequence of extreme points, or None if the game is too large or anyone draws."""
         cls = self.Exhaustive if self.goal.is_regret else Exhaustive
-        if not cls.fits(self.game, True, budget):
+        if not cls.fits(self.game, budget):
             return None
         search = cls(target := Target(self.game, learner, self.goal))
-        fits = search.fits(self.game, not target.calls_python, budget)
+        fits = search.fits(self.game, budget, target)
         if not (fits and self.is_repeatable(learner) and (found := search.worst_sequence())):
             return None
         return Finding(found[0], replay_of(self.game, found[1]), "exhaustive search")

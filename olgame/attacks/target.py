@@ -4,7 +4,7 @@ import copy
 import functools
 import math
 import statistics
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,21 +13,25 @@ from olgame.attacks.goal import REGRET, Goal, Judge, OnTable, is_within_limits
 from olgame.attacks.sequences import MAX_KEPT, Moves, natures_moves
 from olgame.catalogue import built_in
 from olgame.core import NATURE, Adversary, Game, Learner
+from olgame.core.board import most_in_turns
 from olgame.core.measure import OfMatch
 from olgame.core.randomness import refuse_fixed_seed
 from olgame.core.table import Table, runs_python
 from olgame.engine.match import run
+from olgame.engine.repeats import run_in_turns
 from olgame.progress import Progress
 
 SEED = -1  # a match's seed is never negative, so the search cannot learn a match's draws
 _REPEATS, _MOST_REPEATS = 8, 48  # to average over, for a learner that draws
-_PLAIN_ROUNDS, _POLICY_ROUNDS = 3000, 1000  # in one such average; Python affords no more
+_PLAIN_ROUNDS, _POLICY_ROUNDS = 3000.0, 1000.0  # in one such average; Python affords no more
 _NOISE = 0.06  # the standard error of that average which will do, as a share of the score
 # A search's effort at a budget of 1: at most so many rounds, and so many trials for each of nature's numbers.
 _COMPILED, _PLAIN, _POLICY = (5.6e7, 600), (1e6, 10), (3e4, 5)
 _LEAST_ENTRIES = 50  # that a game counts as having; four times that where each gets few trials
 # What a trial costs besides its rounds, in compiled rounds: its start, and a score that Python works out.
 _START, _FROM_A_TABLE, _FROM_A_MATCH = 5, 300, 1500
+_STACK = 128  # the most matches for which a batched policy is called at once
+_DEAR = 100  # trials; an effort that affords fewer is not spent on a learner that is solved already
 _WORTH_A_COPY = 200_000  # rounds times their cost, in actions, that take about as long as copying a table
 
 
@@ -78,6 +82,9 @@ class Target:
         self.draws, self.unseeded, self.is_compiled = False, False, True
         self.calls_python = False  # in any round, or to score a match
         self.needed_repeats = _REPEATS
+        self.stack = 1  # the matches that cost about as much together as one does alone
+        self.most_stacked = _STACK
+        self.to_beat = -math.inf  # a score that a plan must show at first sight, to be searched further
 
     def with_players(self, game: Game, learner: Learner) -> "Target":
         """Another target with the same goal, and an effort of its own."""
@@ -106,7 +113,8 @@ class Target:
         """The matches in one trial."""
         if not self.is_noisy:
             return 1
-        rounds = math.inf if self.is_compiled else _POLICY_ROUNDS if self.is_policy else _PLAIN_ROUNDS
+        rounds = _POLICY_ROUNDS if self.is_policy else _PLAIN_ROUNDS
+        rounds = math.inf if self.is_compiled or self.stack > 1 else rounds
         return int(min(self.needed_repeats, max(1, rounds / self.game.horizon)))
 
     @property
@@ -124,7 +132,7 @@ class Target:
         needed, count = 0, 4 * self.repeats
         for adversary in adversaries if self.draws else ():
             with Trials(self, adversary) as trials:
-                scores = np.array([trials.play(repeat) for repeat in range(count)])
+                scores = np.array([*trials.play_each(range(count))])
             if np.ptp(scores) > 0:
                 ratio = (
                     scores.std() / max(abs(scores.mean()), 1e-300) if is_within_limits(scores.min()) else 1
@@ -143,7 +151,11 @@ class Target:
         extra = _START + in_python * (self.calls_python and self.is_compiled)
         solving = sum(one.effort for one in self.goal.measures if isinstance(one, OfMatch))
         extra += (self.game.horizon + _FROM_A_TABLE) * solving * self.is_compiled
-        return (self.game.horizon + extra) * self.repeats
+        return (self.game.horizon + extra) * math.ceil(self.repeats / self.stack)
+
+    @property
+    def is_dear(self) -> bool:
+        return self.stack > 1 and self.effort.whole < _DEAR * self.cost_of_a_trial
 
     @functools.cached_property
     def effort(self) -> Effort:
@@ -173,6 +185,7 @@ class Target:
         others = *table.board.learner.family(), table.board.rules
         self.is_compiled = not (table.is_dear or runs_python(others))
         self.calls_python = not self.is_compiled or runs_python(gauge.seat for gauge in table.board.gauges)
+        self.stack = min(most_in_turns(table.board), self.most_stacked) if table.board.is_batched else 1
         return table, judge
 
     def score(self, adversary: Adversary, seed: int = SEED, repeats: int | None = None) -> float:
@@ -196,21 +209,38 @@ class Trials:
         self, target: Target, adversary: Adversary, seed: int = SEED, repeats: int | None = None
     ) -> None:
         self.target, self.game, self.seed, self.repeats = target, target.game, seed, repeats
+        self.adversary = adversary
         self.table, self.judge = target.seated(adversary)
+        self.stacked = [(self.table, self.judge)]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.table.close()
+        for table, _ in self.stacked:
+            table.close()
 
     def score(self, **settings: Any) -> float:
         """The score with these parameters; its mean over a few seeds if the learner draws."""
-        _configure(self.table, settings)
-        scores = [self.play(0)]
-        if self.target.unseeded or self.table.board.learner_drew():
-            scores += [self.play(repeat) for repeat in range(1, self.repeats or self.target.repeats)]
-        return statistics.fmean(scores)
+        return self.score_each([settings])[0]
+
+    def score_each(self, plans: Sequence[dict[str, Any]]) -> list[float]:
+        """`score` for each of these settings, which name the same parameters."""
+        if self.target.stack > 1:
+            had_drawn = self.target.draws
+            count = self.repeats or self.target.repeats if had_drawn else 1
+            scores = [*self._play_stacked([(plan, repeat) for plan in plans for repeat in range(count)])]
+            if self.target.draws and not had_drawn:
+                return self.score_each(plans)
+            return [statistics.fmean(scores[i : i + count]) for i in range(0, len(scores), count)]
+        means = []
+        for plan in plans:
+            _configure(self.table, plan)
+            scores = [self.play(0)]
+            if self.target.unseeded or self.table.board.learner_drew():
+                scores += map(self.play, range(1, self.repeats or self.target.repeats))
+            means.append(statistics.fmean(scores))
+        return means
 
     def scores(self, settings: dict[str, Any], switches: Iterable[int]) -> dict[int, float]:
         """The score for each value of `switch`: a parameter that changes nothing before that round."""
@@ -220,7 +250,28 @@ class Trials:
             found = self._branch(settings, switches)
             if found is not None:
                 return found
-        return {switch: self.score(**settings, switch=switch) for switch in switches}
+        return dict(zip(switches, self.score_each([settings | {"switch": s} for s in switches]), strict=True))
+
+    def play_each(self, repeats: Iterable[int]) -> Iterator[float]:
+        """The score of each repeat. While one is looked at, `table` holds its match."""
+        if self.target.stack > 1:
+            return self._play_stacked([({}, repeat) for repeat in repeats])
+        return map(self.play, repeats)
+
+    def _play_stacked(self, matches: list[tuple[dict[str, Any], int]]) -> Iterator[float]:
+        size = self.target.stack
+        self.stacked += [self.target.seated(self.adversary) for _ in matches[len(self.stacked) : size]]
+        for first in range(0, len(matches), size):
+            tables = []
+            for (table, _), (plan, repeat) in zip(self.stacked, matches[first : first + size], strict=False):
+                _configure(table, plan)
+                table.start(self.seed, repeat)
+                tables.append(table)
+            tables[0].board.get_ready_to_lead()
+            run_in_turns(tables, self.target.advance)
+            for pair in self.stacked[: len(tables)]:
+                self.table, self.judge = pair
+                yield self._finish(self.table, self.judge)
 
     def _branch(self, settings: dict[str, Any], switches: list[int]) -> dict[int, float] | None:
         """Play the common rounds once. None if the learner draws, since one match then says too little."""
@@ -256,6 +307,8 @@ class Trials:
         refuse_fixed_seed(table.board.learner)
         refuse_fixed_seed(table.board.rules)
         self.target.draws |= table.board.learner_drew()
+        if self.target.stack > 1 and table.board.learner.drew():  # it is then asked for each match alone
+            self.target.stack = self.target.most_stacked = 1
         with table.blaming():
             return judge.score()
 

@@ -1,6 +1,6 @@
 """A match in progress. Every interface plays by calling a board, so the order of play exists once."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,7 +17,8 @@ from olgame.errors import BadInput, IllegalMove
 from olgame.native import Record, exported, kinds, record_at
 
 CURVE_POINTS = 1000
-_MOST_IN_TURNS, _NUMBERS_IN_TURNS = 8, 200
+# The most matches that take turns, and the most numbers in their moves.
+_IN_TURNS, _IN_A_BATCH = (8, 200), (1024, 10**6)
 
 
 class Gauge(Record):
@@ -141,9 +142,16 @@ class Board(Record):
         """Whether the learner drew a random number, or the game drew one for it."""
         return self.rules.drew() or self.learner.drew()
 
+    @property
+    def is_batched(self) -> bool:
+        """Whether a player gains much from being called for many matches at once."""
+        seats = (seat for seat in (self.learner, self.nature) if not (seat.prepares or seat.former))
+        return any(seat.occupant and seat.occupant.is_batched for seat in seats)
+
     def get_ready_to_lead(self) -> None:
         for seat in self.learner, self.nature, self.rules:
-            if seat.occupant:
+            # Beside a batched player, compiling more for the others would never pay.
+            if seat.occupant and (seat.occupant.is_batched or not self.is_batched):
                 seat.occupant.lead()
 
     def has_failed(self) -> bool:
@@ -152,6 +160,10 @@ class Board(Record):
             any(step.is_busy for step in seat.steps) or any(slot.is_refused for slot in seat.slots())
             for seat in self.seats()
         )
+
+    def blame_among(self, others: Iterable["Board"], error: BaseException) -> BaseException:
+        """`blame`, for an error that may have come out of another board that took turns with it."""
+        return next(filter(Board.has_failed, others), self).blame(error)
 
     def blame(self, error: BaseException) -> BaseException:
         """The error to raise for one that came out of this board, naming whoever is behind it."""
@@ -310,7 +322,8 @@ _NO_MARKS, _NO_CURVE = np.array([-1]), np.zeros(0)
 def most_in_turns(board: Board) -> int:
     """How many such boards gain by taking turns. Wide ones would push each other out of the cache."""
     is_skipped = any(step.turn.when for step in board.steps)  # in some matches and not in others
-    return 1 if is_skipped else min(max(_NUMBERS_IN_TURNS // board.protocol.width, 1), _MOST_IN_TURNS)
+    most, numbers = _IN_A_BATCH if board.is_batched else _IN_TURNS
+    return 1 if is_skipped else min(max(numbers // board.protocol.width, 1), most)
 
 
 def curve_rounds(horizon: int, points: int = CURVE_POINTS) -> Indices:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from olgame.arrays import Vector
 from olgame.errors import BadInput
 
 MAX_WIDTH = 10**7
@@ -31,6 +32,19 @@ def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise BadInput(f"{name} must be True or False, not {value!r}")
     return bool(value)
+
+
+def checked_shares(whose: str, weights: Any, count: int) -> Vector:
+    """Weights of any scale, or None for equal ones, as shares that sum to 1."""
+    try:
+        given = np.ones(count) if weights is None else np.array(weights, float)
+    except (TypeError, ValueError):
+        given = np.empty(0)
+    if not (given.shape == (count,) and np.isfinite(given).all() and given.min() >= 0 < given.max()):
+        raise BadInput(
+            f"{whose} weights must be {count} numbers, none negative and not all 0, not {weights!r:.80}"
+        )
+    return given / given.max() / (given / given.max()).sum()
 
 
 def checked_margin(margin: Any) -> float | None:

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from olgame import native
 from olgame.core import dispatch, history, layout
+from olgame.core.board import Board
 from olgame.core.casting import (
     as_seen_by,
     can_play,
@@ -42,6 +43,8 @@ class Occupant:
     surroundings: native.Surroundings | None = None  # of a user's compiled class
     randomness: Randomness | None = None
     has_moved = False  # before a stand-in took its place
+    has_joined = False  # a board
+    is_batched = False  # whether one call for many matches costs little more than one for a single match
 
     def __init__(self, seat: Seat, component: Any, game: Rules, against: Player | None = None) -> None:
         """A player must come from `cast_for`. An adversary is told the learner that it plays `against`."""
@@ -62,10 +65,7 @@ class Occupant:
         keeps_history = getattr(component, "keeps_history", False)
         self._history = history.new_history(seat, self._at_home) if keeps_history else None
         self._copy()
-        if (not self.is_compiled or self.prepares) and (
-            is_users(component) or any(map(callable, vars(component).values()))
-        ):
-            self.randomness = Randomness.of(component, self.running, seat)
+        self._find_randomness()
         self.names: frozenset[str] | None = None  # in its compiled code
         self.game_view: Any = Horizon(horizon=game.horizon)
         if self.is_compiled:
@@ -74,6 +74,16 @@ class Occupant:
         self.sit()
         if self.prepares and is_first:
             seat.prepares, seat.prepare = True, Preparation(self)
+
+    def _find_randomness(self) -> None:
+        component = self.component
+        if (not self.is_compiled or self.prepares) and (
+            is_users(component) or any(map(callable, vars(component).values()))
+        ):
+            self.randomness = Randomness.of(component, self.running, self.seat)
+
+    def watch_draws(self) -> None:
+        """Find its `randomness` now, if that was put off."""
 
     def _dispatch(self) -> native.Written:
         component, seat = self.component, self.seat
@@ -116,6 +126,10 @@ class Occupant:
             seat.call_into(self.entry, self.record)
         else:
             seat.call_back(self._serve_plain)
+
+    def join(self, board: Board) -> None:
+        """Its seat is at this board, which it may add steps to. It comes before `settle_in`."""
+        self.has_joined = True
 
     def lead(self) -> None:
         """Compile a call that takes a step in several matches, unless a stand-in may come to play one."""
@@ -271,7 +285,7 @@ class Occupant:
 
     def replaced_by(self, stand_in: Any) -> "Occupant":
         """Seat the adversary that `prepare` returned."""
-        return Occupant(self.seat, cast_for(self.game, stand_in, NATURE), self.game, self.against)
+        return occupy(self.seat, cast_for(self.game, stand_in, NATURE), self.game, self.against)
 
     def _hold_copies(self, key: str, player: Player) -> Held | Unseated:
         first, count = self._hold(key, player), self.component.held_copies(self._game).get(key)
@@ -321,6 +335,11 @@ class Occupant:
         return None
 
 
+def occupy(seat: Seat, component: Any, game: Rules, against: Player | None = None) -> Occupant:
+    """Seat a player or a game. A class may name an `_Occupant` of its own."""
+    return getattr(component, "_Occupant", Occupant)(seat, component, game, against)
+
+
 def _title(component: Any) -> str:
     """The name to compile a class under: its own, unless it is one of olgame's that users never meet."""
     cls = type(component)
@@ -337,5 +356,5 @@ def seat_alone(seat: Seat, player: Player, game: Rules, against: Player | None =
     """Occupy a seat that is at no board. Its user fills each step's inbox, and has the seat `take` it."""
     for step in seat.steps:
         step.connect([None] * len(step.turn.sees))
-    Occupant(seat, player, game, against).settle_in()
+    occupy(seat, player, game, against).settle_in()
     return seat

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from olgame.core.component import is_users
 from olgame.core.fields import state_names
 from olgame.core.gauges import running_gauge
 from olgame.core.measure import Measure
-from olgame.core.occupant import Occupant
+from olgame.core.occupant import occupy
 from olgame.core.rules import CALLER, Rules, schedule_of
 from olgame.core.schedule import BEST, TOTALS, Schedule
 from olgame.core.seat import FIRST_TURN, Seat
@@ -47,10 +47,11 @@ class Table:
         schedule = schedule or schedule_of(rules)
         seats = {side: Seat(names[side], turns, schedule.spaces) for side, turns in schedule.turns.items()}
         for side, actor in actors.items():
-            Occupant(seats[side], actor, game, against=self.players.get(LEARNER) if side == NATURE else None)
+            occupy(seats[side], actor, game, against=self.players.get(LEARNER) if side == NATURE else None)
         self.width, self.board = game.width, Board(schedule, seats, game.horizon)
         for side, seat in seats.items():
             if side in actors:
+                seat.occupant.join(self.board)
                 seat.occupant.settle_in()
             elif side == GAME:
                 for slot in seat.moves.values():
@@ -152,12 +153,12 @@ class Table:
         self._surroundings = [one.surroundings for one in self._occupants if one.surroundings]
         self._occupants_change = self.prepares
 
-    def play(self, stop: int, has_moved: bool = False, matches: int = 1) -> None:
+    def play(self, stop: int, has_moved: bool = False, followers: Sequence["Table"] = ()) -> None:
         """As `Board.play`, but an error names whoever is behind it."""
         try:
-            self.board.play(stop, has_moved, matches)
+            self.board.play(stop, has_moved, 1 + len(followers))
         except Exception as error:
-            raise self.board.blame(error) from error.__cause__
+            raise self.board.blame_among((table.board for table in followers), error) from error.__cause__
         self.require_same_globals()
 
     @contextlib.contextmanager
@@ -201,6 +202,8 @@ class Table:
 
     def randomness(self) -> list[Any]:
         """What keeps the other generators than `rng`, for all at the table who have any."""
+        for occupant in self._occupants:
+            occupant.watch_draws()
         return [one.randomness for one in self._occupants if one.randomness]
 
     def close(self) -> None:

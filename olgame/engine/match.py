@@ -1,7 +1,8 @@
 """One match, and its result."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -197,7 +198,9 @@ def play(
     return match
 
 
-def run(table: Table, advance: Callable[[int], None], stop: int | None = None, matches: int = 1) -> None:
+def run(
+    table: Table, advance: Callable[[int], None], stop: int | None = None, followers: Sequence[Table] = ()
+) -> None:
     """Play on to round `stop`, or to the end. `advance` is told the rounds played, now and then."""
     board, stop = table.board, table.game.horizon if stop is None else stop
     done = board.t
@@ -211,11 +214,9 @@ def run(table: Table, advance: Callable[[int], None], stop: int | None = None, m
 
     board.on_beat = report
     try:
-        if drawing := table.randomness():
-            with long_loans(drawing):
-                table.play(stop)
-        else:
-            table.play(stop, matches=matches)
+        drawing = table.randomness()
+        with long_loans(drawing) if drawing else contextlib.nullcontext():
+            table.play(stop, followers=followers)
     finally:
         board.on_beat = interrupts.answer
     report(stop)

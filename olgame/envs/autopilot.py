@@ -1,5 +1,6 @@
 """A player that chooses the actions for one seat of an environment."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from olgame.core import LEARNER, NATURE, Adversary, Learner
 from olgame.core.casting import as_role, cast_for, visited
 from olgame.core.seat import Step
 from olgame.envs.matches import Matches
+from olgame.envs.policy import Policy
+from olgame.envs.seat_options import ACTIONS
 from olgame.envs.zoo import AGENTS, GameAECEnv, moving_steps
 from olgame.errors import BadInput
 from olgame.names import as_player
@@ -64,11 +67,34 @@ class Autopilot:
         if self._side not in matches.sides:
             raise BadInput(f"{self.player.label} cannot take the {matches.sides[0]} seat")
         self._buffers = matches.buffers[matches.sides.index(self._side)]
-        if self._buffers.options.get("discrete"):
-            raise BadInput(f"{self.player.label} plays losses, so make the environment without discrete=True")
+        self._is_direct = self._was_trained_here()
+        options = {"discrete": True, "action": self._buffers.options.get("action", ACTIONS[0])}
+        if not self._is_direct and (self._buffers.options.get("discrete") or self._buffers.form):
+            name = "action" if self._buffers.form else "discrete"
+            raise BadInput(
+                f"{self.player.label} plays the game's own moves, so make the environment without "
+                f"{name}={options[name]!r}"
+            )
         self._turns = {turn.method: turn for turn in matches.game.protocol.of(self._side)}
         self._episode = self._round = -1
         self._moves: dict[str, Any] = {}
+        self._answer: tuple[Any, Any] = None, None  # when a policy was last asked, and its action
+
+    def _was_trained_here(self) -> bool:
+        """Whether it is a policy whose actions or turns are the environment's, and not those of a match."""
+        policy, training = self.player, self._buffers.training
+        if not isinstance(policy, Policy):
+            return False
+        is_parallel, options = policy.simultaneous and training["simultaneous"], training["options"]
+        is_alike = (policy.observe, policy.action) == (
+            options["observe"],
+            options.get("action", policy.action),
+        )
+        if is_parallel and not is_alike:
+            raise BadInput(
+                f"{policy.label} is simultaneous, so make the environment with its observe and action"
+            )
+        return is_parallel or (is_alike and bool(self._buffers.form) and not policy.simultaneous)
 
     def act(self) -> Any:
         """The action for this step, or None once the episode is over, which is what PettingZoo wants then."""
@@ -89,6 +115,11 @@ class Autopilot:
         if board.t > self._round + 1 and not any(turn.when for turn in self._turns.values() if turn.plays):
             raise BadInput(f"{self.player.label} missed round {self._round + 2}; call act() in every round")
         self._round = board.t
+        if self._is_direct:
+            if self._answer[0] != (board.t, board.turn):  # it moves once
+                action = self._live._seat.occupant.answer(self._buffers.observations[0].copy())
+                self._answer = (board.t, board.turn), action
+            return self._answer[1]
         for step in due:
             if (
                 step.turn.side == self._side and self._taken.get(step.operation) != board.t + 1
@@ -101,9 +132,14 @@ class Autopilot:
         matches, game = self._matches, self._matches.game
         seed, repeat = int(matches.episodes.seeds[0]), int(matches.episodes.repeats[0])
         board, episode = matches.table().board, matches.episode()
-        self._live, self._seat = game.start(self.player, seed, repeat, self._side), getattr(board, self._side)
+        player: Any = self.player
+        player = dataclasses.replace(player, simultaneous=False) if self._is_direct else player
+        self._live, self._seat = game.start(player, seed, repeat, self._side), getattr(board, self._side)
         self._live._readings = {name: slot.values for name, slot in self._seat.readings.items()}
         self._episode, self._round = matches.begun, -1
+        self._answer = None, None
+        if self._is_direct:
+            return
         self._taken: dict[int, int] = {}  # the round, from 1, in which each step was last passed on
         self._moves = {name: game.protocol.spaces[name].centre() for name in game.protocol.moves(self._side)}
         # A player may do what an agent may not: make its own opening moves, or leave a number out.

@@ -4,26 +4,25 @@ import math
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Discrete, Space
 
 from olgame.arrays import Indices, Matrix, Vector
-from olgame.core import LEARNER, Game
+from olgame.core import Game
 from olgame.core.spaces import MAX_COORDINATE, SIGNED, slackened
-from olgame.envs.encoding import Encoding, box, moving_turns
+from olgame.envs.encoding import LOGITS, ONE_HOT, Encoding, Observations, box, moving_turns, parts_of_moves
+from olgame.envs.seat_options import ACTIONS, OBSERVATIONS, checked_word, encoding_of, outline_of
 from olgame.errors import BadInput, IllegalMove
 from olgame.native import Record, exported
 
 _NONE_SKIPPED = np.zeros(1, np.int64)
-
-
-def encoding_of(game: Game, side: str) -> type[Encoding]:
-    return (game.LearnerEncoding if side == LEARNER else game.NatureEncoding) or Encoding
+_LOGIT = 10.0  # where the action space ends; larger logits are legal too
 
 
 class Buffers(Record):
     """One seat's spaces and arrays, with a row for each environment."""
 
     actions: Matrix
+    observations: Observations
     lows: Vector  # what each number of a legal action lies between
     highs: Vector
     floor: float  # a number between these two is legal anywhere
@@ -40,8 +39,18 @@ class Buffers(Record):
             if turn.once and turn.plays and not turn.optional:
                 raise BadInput(f"an agent cannot take {turn} in {game!r}, which comes before the first round")
         self.encoding = encoding = encoding_of(game, side)
-        self.options, self.action_space = options, encoding.action_space(game, side, **options)
-        self.observation_space = box(encoding.observation_parts(game, side))
+        self.options, self.form = options, checked_word("action", options.get("action", ACTIONS[0]), ACTIONS)
+        self.action_space = self._action_space(game, side)
+        summary = box(encoding.observation_parts(game, side))
+        shows_moves = checked_word("observe", options["observe"], OBSERVATIONS) > 0
+        self.observation_space = box(parts_of_moves(game, side)) if shows_moves else summary
+        # A library keeps the spaces with the model, and saves them, so they can say how it was trained.
+        self.training: dict[str, Any] = {
+            "trained_for": outline_of(game, side),
+            "simultaneous": False,
+            "options": options,
+        }
+        vars(self.observation_space)["olgame"] = vars(self.action_space)["olgame"] = self.training
         self.columns: dict[str, int | slice] = {}
         width, parts = 0, encoding.info_parts(game, side)
         for name, form in parts:
@@ -49,7 +58,9 @@ class Buffers(Record):
             width += 1 if isinstance(form, type) else form
         self.integers = [name for name, form in parts if form is int]
         self.actions = np.zeros((rows, math.prod(self.action_space.shape or ())))
-        self.observations = np.zeros((rows, *self.observation_space.shape), np.float32)
+        self.summaries = np.zeros((rows, *summary.shape), np.float32)
+        self.moves_seen = np.zeros((rows, self.observation_space.shape[0] * shows_moves), np.float32)
+        self.observations = self.moves_seen if shows_moves else self.summaries
         self.infos = np.zeros((rows, width))
         self.lows, self.highs = self._legal_range(game, side).T.copy()
         self.floor, self.ceiling = self.lows.max(), self.highs.min()
@@ -65,12 +76,23 @@ class Buffers(Record):
         )
         self.starts, self.stops = np.zeros(rows, np.int64), np.full(rows, columns)
 
+    def _action_space(self, game: Game, side: str) -> Space[Any]:
+        size = game.protocol.spaces[game.protocol.moves(side)[0]].size
+        if self.form == ONE_HOT:
+            return Discrete(size)
+        if self.form == LOGITS:
+            return box([(size, -_LOGIT, _LOGIT)])
+        own = {name: self.options[name] for name in self.encoding.options}
+        return self.encoding.action_space(game, side, **own)
+
     def _legal_range(self, game: Game, side: str) -> Matrix:
         """A move with no end may be larger than the action space, which only says where to look."""
         space: Any = self.action_space
         if isinstance(space, Discrete):
             self.whole = True
             return np.array([[0.0, space.n - 1]])
+        if self.form == LOGITS:
+            return np.repeat([(-MAX_COORDINATE, MAX_COORDINATE)], space.low.size, axis=0)
         spaces = [game.protocol.spaces[name] for name in game.protocol.moves(side)]
         # Only the sign of a label counts.
         ends = [

@@ -18,10 +18,12 @@ from olgame.core.seat import Seat, Step
 from olgame.core.slots import Slot
 from olgame.core.spaces import BOUNDED, WHOLE, forgive, nearest
 from olgame.native import Record, record_at
+from olgame.numerics import assign, fill, softmin
 
 Observations = Annotated[NDArray[np.float32], Shape("float32", 2)]
 Parts = list[tuple[int, float, float]]
 BEGIN, DECODE, LEARN, OBSERVE = range(4)
+AS_DECODED, LOGITS, ONE_HOT = range(3)  # what an action is, where the move is a distribution
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -45,11 +47,14 @@ class Encoding(Record):
     seat: Seat
     inbox: list[Slot]  # all that its turns see, in order, and then what it reads
     arguments: int  # how many of those its turns see
+    seen: int  # how many of those the game's own turns see; a holder may add others
     first_columns: Indices  # in an action, for each of the seat's steps
     horizon: int
     row: int
     actions: Matrix
     observations: Observations
+    moves: Observations  # the agent's observations, if it is shown the moves in place of those above
+    form: int  # of an action
     infos: Matrix
     memory: Vector  # as long as the game's width, and zeros when a match begins
     due: int  # the place among the seat's steps of the one to decode
@@ -60,12 +65,14 @@ class Encoding(Record):
 
     def __init__(self, game: Game, seat: Seat, buffers: Any, row: int) -> None:
         super().__init__(seat=seat, horizon=game.horizon, row=row, memory=native.zeros(game.width))
-        self.actions, self.observations, self.infos = buffers.actions, buffers.observations, buffers.infos
+        self.actions, self.observations, self.infos = buffers.actions, buffers.summaries, buffers.infos
+        self.moves, self.form, side = buffers.moves_seen, buffers.form, seat.steps[0].turn.side
+        self.seen = len(_seen(game, side))
         self.inbox = [*(slot for step in seat.steps for slot in step.inbox), *seat.readings.values()]
         self.arguments = len(self.inbox) - len(seat.readings)
         self.first_columns = buffers.first_columns
-        self.recalls = moving_turns(game, seat.steps[0].turn.side) > 1
-        self.configure(game, **buffers.options)
+        self.recalls = moving_turns(game, side) > 1
+        self.configure(game, **{name: buffers.options[name] for name in self.options})
         self.entry = buffers.entry
 
     def configure(self, game: Any, **options: Any) -> None:
@@ -82,11 +89,7 @@ class Encoding(Record):
     @classmethod
     def observation_parts(cls, game: Any, side: str) -> Parts:
         """The length, and the least and greatest value, of each part of the observation."""
-        turns = moving_turns(game, side)
-        names = _shown(game, side) + game.protocol.moves(side) * (turns > 1)
-        spaces = [game.protocol.spaces[name] for name in names]
-        parts = [(space.size, min(space.bounds[0], 0.0), max(space.bounds[1], 0.0)) for space in spaces]
-        return [*parts, *[(1, 0.0, float(turns))] * (turns > 1), (1, 0.0, 1.0)]
+        return _parts(game, side, _shown(game, side))
 
     @classmethod
     def info_parts(cls, game: Any, side: str) -> list[tuple[str, type | int]]:
@@ -118,18 +121,27 @@ class Encoding(Record):
 
     def observe(self) -> None:
         """Write the observation and the info."""
-        out, info, at = self.observations[self.row], self.infos[self.row], 0
+        info, at = self.infos[self.row], 0
         for place in range(len(self.inbox)):
             for value in self.shown(place):
-                out[at], info[at] = min(max(value, -_LARGEST), _LARGEST), value
+                info[at] = value
+                at += 1
+        self.put_shown(self.observations[self.row], len(self.inbox))
+
+    def put_shown(self, out: Any, count: int) -> None:
+        """Write so many of the values in its inbox as they are, its own moves if need be, and the time."""
+        at = 0
+        for place in range(count):
+            values = self.shown(place)
+            for value in values:
+                out[at] = min(max(value, -_LARGEST), _LARGEST) if value == value else _mean_present(values)
                 at += 1
         if self.recalls:
-            self.put_own_moves(at)
+            self.put_own_moves(out, at)
         out[-1] = self.time_left()
 
-    def put_own_moves(self, at: int) -> None:
+    def put_own_moves(self, out: Any, at: int) -> None:
         """Write its moves of this round, with zeros for those to come, and then count its turns so far."""
-        out = self.observations[self.row]
         for place in range(len(self.first_columns) - 1):
             step, is_past = self.seat.step(place), place < self.steps_past
             if self.first_columns[place] < self.first_columns[place + 1]:
@@ -151,6 +163,13 @@ class Encoding(Record):
                 nearest(row, slot.form, slot.low, slot.high)
             start += len(row)
 
+    def decode_distribution(self, weights: Vector) -> None:
+        action = self.actions[self.row]
+        if self.form == LOGITS:
+            softmin(assign(weights, action, -1.0), 1.0, weights)
+        else:
+            fill(weights, 0.0)[int(action[0])] = 1.0
+
     def shown(self, place: int) -> Vector:
         return record_at(Slot, self.inbox[place]).values
 
@@ -169,9 +188,14 @@ def _serve(encoding: Any, seat: Seat, operation: int) -> None:
     for _ in range(encoding.matches):
         if operation == OBSERVE:
             encoding.observe()
+            if encoding.moves.shape[1]:
+                encoding.put_shown(encoding.moves[encoding.row], encoding.seen)
         elif operation == DECODE:
             encoding.due = due
-            encoding.decode(encoding.seat.step(due))
+            if encoding.form == AS_DECODED:
+                encoding.decode(encoding.seat.step(due))
+            else:
+                encoding.decode_distribution(encoding.seat.step(due).move(0).values)
             encoding.moves_made, encoding.steps_past = encoding.moves_made + 1, due + 1
         elif operation == LEARN:
             encoding.moves_made = encoding.steps_past = 0
@@ -186,10 +210,33 @@ def _serve(encoding: Any, seat: Seat, operation: int) -> None:
         encoding = native.cast_like(encoding, encoding.next)
 
 
+@native.function()
+def _mean_present(values: Vector) -> float:
+    mass, present = 0.0, 0
+    for value in values:
+        if value == value:
+            mass, present = mass + value, present + 1
+    return mass / max(present, 1)
+
+
+def _seen(game: Game, side: str) -> list[str]:
+    return [name for turn in game.protocol.of(side) for name in turn.sees]
+
+
 def _shown(game: Game, side: str) -> list[str]:
-    turns = game.protocol.of(side)
-    reads = dict.fromkeys(name for turn in turns for name in turn.reads)
-    return [*(name for turn in turns for name in turn.sees), *reads]
+    return [*_seen(game, side), *dict.fromkeys(n for turn in game.protocol.of(side) for n in turn.reads)]
+
+
+def _parts(game: Game, side: str, names: list[str]) -> Parts:
+    """Those that `put_shown` writes."""
+    turns = moving_turns(game, side)
+    spaces = [game.protocol.spaces[name] for name in names + game.protocol.moves(side) * (turns > 1)]
+    parts = [(space.size, min(space.bounds[0], 0.0), max(space.bounds[1], 0.0)) for space in spaces]
+    return [*parts, *[(1, 0.0, float(turns))] * (turns > 1), (1, 0.0, 1.0)]
+
+
+def parts_of_moves(game: Game, side: str) -> Parts:
+    return _parts(game, side, _seen(game, side))
 
 
 def moving_turns(game: Game, side: str) -> int:

@@ -15,10 +15,11 @@ from olgame.envs.encoding import BEGIN, DECODE, LEARN, OBSERVE, Encoding
 from olgame.envs.rewards import FINAL_MEASURE, LOSS, MEASURE, REGRET
 from olgame.errors import BadInput
 from olgame.native import Pointer, Record, Stream, exported, kinds, record_at
-from olgame.numerics import assign
+from olgame.numerics import assign, pick
 
 ILLEGAL = -1
 _POOL_STREAM = 3
+_FIRST_LATER = 2**62  # the repeat of a seed's second episode; no tournament has so many
 _WORTH_COMPILING = 16  # environments, for the calls that let them take turns
 
 
@@ -35,6 +36,7 @@ class Episode(Record):
     first: Encoding
     second: Encoding  # the same, if there is one agent
     two_agents: bool
+    most: int  # that may take turns, with this one as the first
     is_ready: bool  # whether a round opens with an agent's move, for which nothing is to be shown
     totals: Annotated[Slot | None, kinds.Address()]  # the game's, if it keeps them
     play_at: Pointer
@@ -67,11 +69,10 @@ class Episode(Record):
         if self.two_agents:
             self.second.tell(operation, matches)
 
-    def begin(self, seed: int, repeat: int) -> None:
+    def open(self, seed: int, repeat: int) -> None:
         native.call_at(self.clear_at, (self.board, seed, repeat))
         self.tell(BEGIN, 1)
         native.call_at(self.open_at, (self.board,))
-        self.play_on(False, 1)
 
     def due(self) -> int:
         """The place, among its seat's steps, of the one that the board waits for."""
@@ -111,13 +112,15 @@ class Episodes(Record):
     episodes: list[Episode]
     buffers: list[Buffers]  # for each agent
     pool: int
+    shares: Vector  # of the episodes that each opponent gets
     rng: Stream
     current: Indices  # each environment's place in `episodes`
     seeds: Indices
     repeats: Indices
     over: Indices
+    order: Indices  # of the environments, with those that can take turns side by side
+    cohorts: Indices  # a number for those that began together, against one opponent
     at: int  # the first of the environments being stepped, for an error to name
-    most: int  # that take turns
 
     pays: Indices  # for each agent, one of the ways in `rewards`
     signs: Vector
@@ -134,9 +137,15 @@ class Episodes(Record):
         super().__init__(
             episodes=episodes, pool=len(episodes) // count, rng=native.new_generator(), **settings
         )
-        self.most = most_in_turns(episodes[0].board) if count >= _WORTH_COMPILING else 1
-        for episode in episodes[:: self.most] if self.most > 1 and self.pool == 1 else ():
-            episode.board.get_ready_to_lead()
+        for opponent in range(self.pool):
+            own, board = episodes[opponent :: self.pool], episodes[opponent].board
+            most = most_in_turns(board) if count >= (2 if board.is_batched else _WORTH_COMPILING) else 1
+            for episode in own:
+                episode.most = most
+            leaders = own if board.is_batched else own[::most] if self.pool == 1 else []
+            for episode in leaders if most > 1 else ():
+                episode.board.get_ready_to_lead()
+        self.order, self.cohorts = np.arange(count), np.zeros(count, np.int64)
         self.current = np.arange(count) * self.pool
         self.seeds, self.repeats, self.over = (np.full(count, fill) for fill in (-1, 0, 1))
         self.rewards, self.totals = np.zeros((len(self.pays), count)), np.zeros((count, actions))
@@ -149,17 +158,38 @@ class Episodes(Record):
     def episode(self, i: int) -> Episode:
         return record_at(Episode, self.episodes[self.current[i]])
 
-    @exported()
     def begin(self, which: Indices) -> None:
         """Move these environments on to their next repeat, each against an opponent drawn from the pool."""
+        self.draw(which)
+        if self.pool > 1 or len(which) < len(self.order):
+            self.cohorts[which] = self.cohorts.max() + 1 + self.current[which] % self.pool
+            self.order = self.cohorts.argsort(kind="stable")
+        else:
+            self.cohorts[:], self.order = 0, np.arange(len(which))
+        self.open(len(self.order) - len(which))
+
+    # All that follows is compiled.
+
+    @exported()
+    def draw(self, which: Indices) -> None:
         for i in which:
-            self.at, self.over[i] = i, 1
-            self.repeats[i] += 1
+            self.over[i] = 1
+            self.repeats[i] = max(self.repeats[i] + 1, _FIRST_LATER) if self.repeats[i] >= 0 else 0
             if self.pool > 1:
                 native.reseed(self.rng, self.seeds[i], self.repeats[i], _POOL_STREAM)
-                self.current[i] = i * self.pool + int(self.rng.random() * self.pool)
-            self.episode(i).begin(self.seeds[i], self.repeats[i])
+                self.current[i] = i * self.pool + pick(self.shares, self.rng.random())
+
+    @exported()
+    def open(self, place: int) -> None:
+        """Start the matches from this place in the order on."""
+        for i in self.order[place:]:
+            self.at = i
+            self.episode(i).open(self.seeds[i], self.repeats[i])
             self.over[i], self.regrets[i], self.losses[i], self.values[i] = 0, 0.0, 0.0, 0.0
+        while place < len(self.order):
+            matches = self.gather(place)
+            self.episode(self.at).play_on(False, matches)
+            place += matches
 
     @exported()
     def step(self, agent: int) -> int:
@@ -174,33 +204,34 @@ class Episodes(Record):
                 buffers.use(row, episode.due())
         if buffers.first_illegal(self.over) >= 0:
             return ILLEGAL
-        ended = i = 0
-        while i < len(self.over):
+        ended = place = 0
+        while place < len(self.order):
             matches = 1
-            if self.over[i]:
-                self.rewards[0, i] = 0.0
+            if self.over[self.order[place]]:
+                self.rewards[0, self.order[place]] = 0.0
             else:
-                matches = self.gather(i)
-                ended += self.move(i, matches, agent)
-            i += matches
+                matches = self.gather(place)
+                ended += self.move(self.order[place : place + matches], agent)
+            place += matches
         return ended
 
-    def gather(self, first: int) -> int:
-        """Have the next environments follow this one, as long as they are in step. Counts them all."""
-        last, most = self.episode(first), min(self.most, len(self.over) - first)
+    def gather(self, place: int) -> int:
+        """Have the next in the order follow this one, while they are in step. Counts them all."""
+        self.at = first = self.order[place]
+        last = self.episode(first)
+        most = min(last.most, len(self.order) - place)
         for matches in range(1, most):
-            episode = self.episode(first + matches)
-            board = episode.board
-            if self.over[first + matches] or board.t != last.board.t or board.turn != last.board.turn:
-                return matches
-            if self.current[first + matches] - self.current[first] != matches * self.pool:
+            i = self.order[place + matches]
+            episode = self.episode(i)
+            board, is_apart = episode.board, self.over[i] or self.cohorts[i] != self.cohorts[first]
+            if is_apart or board.t != last.board.t or board.turn != last.board.turn:
                 return matches
             last.lead(episode)
             last = episode
         return most
 
-    def move(self, first: int, matches: int, agent: int) -> int:
-        self.at, episode = first, self.episode(first)
+    def move(self, group: Indices, agent: int) -> int:
+        episode, matches = self.episode(group[0]), len(group)
         board = episode.board
         began = board.t
         if board.t < board.horizon:  # it may have had no turn at all
@@ -209,14 +240,14 @@ class Episodes(Record):
         is_compared = is_over or (board.t > began and self.tracks_regret)
         if is_compared:
             native.call_at(episode.compare_at, (board, matches))
-        for i in range(first, first + matches):
+        for i in group:
             self.pay(
                 i, board.loss, board.loss - board.compared() if is_compared else self.regrets[i], is_over
             )
             board = board.following()
         if self.pays_measure:
             is_due = is_over or (episode.board.t > began and self.tracks_measure)
-            for i in range(first, first + matches):
+            for i in group:
                 self.pay_measure(i, is_due, is_over)
         return matches * is_over
 

@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from olgame.arrays import Indices
+from olgame.arrays import Indices, Vector
 from olgame.catalogue import games, usual_sizes
 from olgame.core import LEARNER, NATURE, Game, Measure
-from olgame.core.board import Board
 from olgame.core.fields import parameter_names
-from olgame.core.limits import MAX_RECORDED_BYTES, MAX_SEED, checked_seed, whole_number
+from olgame.core.limits import MAX_RECORDED_BYTES, MAX_SEED, checked_seed, checked_shares, whole_number
 from olgame.core.table import Table, count_totals
 from olgame.engine import keep_measure
-from olgame.envs.buffers import Buffers, encoding_of
+from olgame.envs.buffers import Buffers
 from olgame.envs.episodes import ILLEGAL, Episode, Episodes
 from olgame.envs.rendering import render
 from olgame.envs.rewards import MEASURE, checked_reward, hides_regret, payment
+from olgame.envs.seat_options import options_of
 from olgame.errors import BadInput, NotPlaying
 from olgame.names import as_player
 
@@ -28,7 +28,8 @@ _HORIZON = 100
 _BELONGS = {
     "adversary": "that is the opponent in the learner's seat",
     "learner": "that is the opponent in nature's seat",
-    "discrete": "that is for nature's actions, where they are losses",
+    "discrete": "that is for nature's actions, where they are losses; for weights, pass action='discrete'",
+    "action": "that is for a seat whose move is a distribution",
     "margin": "that is for nature's actions, where they are points; an opponent has its own",
     "autoreset_mode": "that is for a native vector environment; Sync and Async take it in vector_kwargs",
     "max_episode_steps": "set horizon, or use make_vec's vectorization_mode='sync'",
@@ -58,16 +59,20 @@ def _game(name: str | None, given: dict[str, Any]) -> Game:
     return game
 
 
-def _pool(game: Game, sides: tuple[str, ...], given: dict[str, Any]) -> list[tuple[Any, Any]]:
-    """The (learner, adversary) of each table, with None in an agent's seat."""
+def _pool(game: Game, sides: tuple[str, ...], given: dict[str, Any]) -> tuple[list[tuple[Any, Any]], Vector]:
+    """The (learner, adversary) of each table, with None in an agent's seat; and the share that each gets."""
     if len(sides) == 2:
-        return [(None, None)]
+        return [(None, None)], np.ones(1)
     role, side = ("adversary", NATURE) if sides == (LEARNER,) else ("learner", LEARNER)
     named = given.pop(role, getattr(game, f"usual_{role}"))
-    players = [as_player(player, side) for player in (named if isinstance(named, list | tuple) else [named])]
+    listed = named if isinstance(named, list | tuple | dict) else [named]
+    players = [as_player(player, side) for player in listed]
     if not players or None in players:
-        raise BadInput(f"{role} must be a player, a name, or a list of them, not {named!r}")
-    return [(None, player) if side == NATURE else (player, None) for player in players]
+        raise BadInput(f"{role} must be a player, a name, or a list or dictionary of them, not {named!r}")
+    shares = checked_shares(
+        f"{role}'s", list(named.values()) if isinstance(named, dict) else None, len(players)
+    )
+    return [(None, player) if side == NATURE else (player, None) for player in players], shares
 
 
 class Matches:
@@ -84,10 +89,10 @@ class Matches:
         self.game = game = _game(name, given)
         self.sides, self.count, self.render_mode = sides, count, render_mode
         options = [
-            {key: given.pop(key, usual) for key, usual in encoding_of(game, side).options.items()}
-            for side in sides
+            {key: given.get(key, usual) for key, usual in options_of(game, side).items()} for side in sides
         ]
-        pool, reward = _pool(game, sides, given), checked_reward(given.pop("reward", None))
+        given = {key: value for key, value in given.items() if not any(key in own for own in options)}
+        (pool, shares), reward = _pool(game, sides, given), checked_reward(given.pop("reward", None))
         if given:
             name = next(iter(given))
             hint = _BELONGS.get(name, f"its rules are those of {game!r}")
@@ -117,6 +122,7 @@ class Matches:
             count,
             actions,
             buffers=self.buffers,
+            shares=shares,
             pays=np.array(pays),
             signs=signs,
             tracks_regret=not all(self.hides_regret),
@@ -170,7 +176,7 @@ class Matches:
         return self.episodes.episodes[self.episodes.current[index]]
 
     def seed(self, index: int, seed: int | None) -> None:
-        """With a seed, the next match is `play`'s with that seed, and those after it are its repeats."""
+        """With a seed, the next match is `play`'s with that seed. Later ones are no tournament's."""
         if seed is not None:
             self.episodes.seeds[index], self.episodes.repeats[index] = checked_seed("seed", seed), -1
         elif self.episodes.seeds[index] < 0:
@@ -203,9 +209,8 @@ class Matches:
 
     def _blame(self, error: BaseException) -> BaseException:
         self.has_begun = False  # a round that stopped half way cannot go on
-        first = self.episodes.at
-        boards = [self.table(i).board for i in range(first, min(first + self.episodes.most, self.count))]
-        return next(filter(Board.has_failed, boards), boards[0]).blame(error)
+        boards = (self.table(i).board for i in range(self.count))
+        return self.table(self.episodes.at).board.blame_among(boards, error)
 
     def illegal(self, agent: int, fault: str, row: int = 0) -> Exception:
         where = f" of environment {row}" * (self.count > 1)

@@ -1,16 +1,13 @@
 """An RL policy as a player."""
 
 from collections.abc import Callable
-from typing import Any
-
-import numpy as np
+from typing import Any, ClassVar
 
 from olgame.core import Adversary, Learner
-from olgame.core.limits import checked_margin
+from olgame.core.limits import checked_margin, flag
 from olgame.core.roles import Universal
-from olgame.core.seat import FIRST_TURN, Step
-from olgame.envs.buffers import Buffers, encoding_of
-from olgame.envs.encoding import BEGIN, DECODE, LEARN, OBSERVE
+from olgame.envs.policy_seat import PolicyOccupant
+from olgame.envs.seat_options import ACTIONS, OBSERVATIONS, checked_word, outline_of
 
 
 class Policy(Universal, Learner, Adversary):
@@ -21,12 +18,27 @@ class Policy(Universal, Learner, Adversary):
     Parameters
     ----------
     function
-        Called with one observation. It may return `(action, state)`, as Stable-Baselines3's `predict` does.
-        Matches share it, so it must keep no state between calls.
+        Called with one observation. Matches share it, so it must keep no state between calls. It may return
+        `(action, None)`, as Stable-Baselines3's `predict` does.
     deterministic
         Promises that one observation always gets one action, which lets an attack solve it exactly.
     margin
         As nature in a game with labelled points: the margin that it is held to, or None.
+    recurrent
+        Whether it is `function(observation, state) -> (action, state)`. The state is None at first, and
+        belongs to one match.
+    batched
+        Whether it takes a stack of observations, and returns a stack of actions. Attacks, tournaments and
+        vector environments then call it once for many matches. A state belongs to one stack of matches.
+    observe, action
+        As in the environment where it was trained. A whole number is always a discrete action.
+    simultaneous
+        Whether it was trained in `parallel_env`. It is then called when that would call it, so as nature
+        it does not see the move that it answers.
+    options
+        The values of any other options of the game's own `Encoding`.
+    trained_for
+        What its seat saw and played in training, as `from_env` fills it in. Another kind of seat is refused.
 
     Examples
     --------
@@ -36,45 +48,36 @@ class Policy(Universal, Learner, Adversary):
     <leader against Oscillating: regret 25, no bound>
     """
 
-    function: Callable[[Any], Any]
+    function: Callable[..., Any]
     deterministic: bool = False
     margin: float | None = 0.1
+    recurrent: bool = False
+    batched: bool = False
+    observe: str = OBSERVATIONS[0]
+    action: str = ACTIONS[0]
+    simultaneous: bool = False
+    options: Any = None
+    trained_for: str | None = None
+
+    _Occupant: ClassVar[Any] = PolicyOccupant
 
     def validate(self) -> None:
         self.require(callable(self.function), "function must be callable, as in Policy(model.predict)")
+        self.require(isinstance(self.options, dict | None), "options must be a dictionary")
         checked_margin(self.margin)
+        checked_word("observe", self.observe, OBSERVATIONS)
+        checked_word("action", self.action, ACTIONS)
+        for name in "recurrent", "batched", "simultaneous":
+            flag(name, getattr(self, name))
+
+    def for_seat(self, game: Any, side: str) -> "Policy":
+        here = outline_of(game, side)
+        self.require(
+            self.trained_for in (None, here),
+            f"it was trained for a seat that {self.trained_for}, and in {game!r} this one {here}",
+        )
+        return self
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         memo[id(self.function)] = self.function  # a copy for each match would copy the whole model
         return super().__deepcopy__(memo)
-
-    def reset(self) -> None:
-        self._fit(margin=self.margin)
-        self.encoding.tell(BEGIN, 1)
-        self.learnt = 0  # rounds
-
-    def _fit(self, **options: Any) -> None:
-        seat = vars(self)["_seat"]
-        side = seat.steps[0].turn.side
-        known = encoding_of(self.game, side).options
-        self._buffers = Buffers(self.game, side, {key: options.get(key, known[key]) for key in known}, 1)
-        self.encoding = self._buffers.encoding(self.game, seat, self._buffers, 0)
-
-    def serve(self, step: Step) -> None:
-        """Its encoding reads the seat, so only a turn with a move has anything to do."""
-        if not step.moves or step.turn.optional:
-            return
-        if self.t > self.learnt:
-            self.encoding.tell(LEARN, 1)
-            self.learnt = self.t
-        self.encoding.tell(OBSERVE, 1)
-        action = self.function(self._buffers.observations[0].copy())
-        if isinstance(action, tuple) and len(action) == 2 and not np.isscalar(action[1]):
-            action = action[0]
-        if self.t == 0 and "discrete" in self._buffers.options and np.ndim(action) == 0:
-            self._fit(discrete=np.asarray(action).dtype.kind in "iu")
-        self.encoding.due = step.operation - FIRST_TURN
-        self._buffers.use(0, self.encoding.due)
-        if fault := self._buffers.write(action) or self._buffers.first_fault()[1]:
-            raise self._buffers.illegal(self.encoding.seat.name, fault, self.t + 1)
-        self.encoding.tell(DECODE, 1)

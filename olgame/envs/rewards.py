@@ -7,7 +7,7 @@ from olgame.core import Game, Measure
 from olgame.core.measure import OfMatch
 from olgame.core.randomness.doubts import DRAWING_NAMES, may_draw
 from olgame.core.signatures import names_used
-from olgame.envs.buffers import encoding_of
+from olgame.envs.seat_options import encoding_of
 from olgame.errors import BadInput
 from olgame.names import as_measure
 

@@ -122,6 +122,11 @@ class GameParallelEnv(_TwoSeats, ParallelEnv[str, Any, Any]):
 
     metadata: ClassVar = METADATA | {"name": "olgame_parallel_v0"}
 
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        for buffers in self.matches.buffers:
+            buffers.training["simultaneous"] = True
+
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         self._begin(seed)
         observations = {agent: self.observe(agent) for agent in BOTH}

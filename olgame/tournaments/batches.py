@@ -19,6 +19,7 @@ from olgame.tournaments.pairings import Pairing
 from olgame.tournaments.repeatability import Repeatability, Unrepeatable
 
 _OF_EVERY_MATCH = CompileError, Unrepeatable  # errors that every other repeat would meet too
+_BATCHED = 256  # repeats
 
 
 class Request(NamedTuple):
@@ -38,6 +39,7 @@ class Batch(NamedTuple):
     pace: float = 0.0  # seconds a match
     alike: bool = False  # every other repeat would give the same row
     interrupted: bool = False
+    least: int = 1  # repeats that a batch should have, since they cost little more than one
     stand_in: Any = None  # what the adversary's search found, for later batches to play
 
 
@@ -56,11 +58,14 @@ def play_batch(
     finally:
         work.watch(None)
     pace, stand_in = (time.perf_counter() - work.ready) / max(len(work.rows), 1), None
+    least = _BATCHED if work.is_batched else 1
     for table in work.tables:
         if table.nature and not (work.alike or table.prepares) and searches(pairing):
             stand_in = table.nature.component if is_built_in(table.nature.component) else None
         table.close()
-    return Batch(work.rows, work.curves, work.ready - work.began, pace, work.alike, interrupted, stand_in)
+    return Batch(
+        work.rows, work.curves, work.ready - work.began, pace, work.alike, interrupted, least, stand_in
+    )
 
 
 class _Work:
@@ -79,11 +84,17 @@ class _Work:
         self.compiled = self.alike = False
         self.began = self.ready = time.perf_counter()
 
+    @property
+    def is_batched(self) -> bool:
+        return self.may_take_turns and bool(self.tables) and self.tables[0].board.is_batched
+
     def play(self) -> None:
         repeats, rows = self.request.repeats, self.rows
         while len(rows) < len(repeats) and not self.alike:
             if not (self.may_take_turns and rows and self.play_in_turns()):
                 self.play_alone(repeats[len(rows)])
+                if self.is_batched and len(rows) == 1:  # the others take little longer than this one did
+                    continue
             if time.perf_counter() - self.ready > self.request.seconds:
                 break
 
@@ -125,8 +136,8 @@ class _Work:
         done = len(self.rows)
         try:
             if len(self.tables) == 1:
-                pace = time.perf_counter() - self.ready
-                afforded = min(len(self.request.repeats) - done, self.request.seconds / pace)
+                pace, left = time.perf_counter() - self.ready, len(self.request.repeats) - done
+                afforded = left if self.is_batched else min(left, self.request.seconds / pace)
                 count = tables_worth_making(self.tables[0], int(afforded))
                 self.tables += [self.new_table() for _ in range(count - 1)]
                 if count > 1:

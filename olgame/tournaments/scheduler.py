@@ -54,6 +54,7 @@ class _Task:
         self.refusal: pl.DataFrame | None = None  # the row of a check that failed
         self.pace = 0.0  # seconds a match, once that is measured
         self.set_up = 0.0  # seconds a batch
+        self.least = 1  # repeats in a batch
         self.in_flight = 0  # batches
         self.losses = 0  # batches lost in a row
         self.alone = False  # whether its next batch must be the only one in flight
@@ -135,7 +136,7 @@ class Scheduler:
         seconds = max(min(2.0, (time.monotonic() - self.began) / 50), 0.25, 10 * task.set_up)
         # They shrink towards the end, so that the workers finish together.
         most = max(share / 2, 10 * task.set_up / task.pace)
-        return math.ceil(min(seconds / task.pace, most, _MAX_BATCH)), 2 * seconds
+        return max(math.ceil(min(seconds / task.pace, most, _MAX_BATCH)), task.least), 2 * seconds
 
     def _send(self, task: _Task) -> None:
         job, (count, seconds) = task.job, self._size(task)
@@ -208,7 +209,7 @@ class Scheduler:
     def _measure(self, task: _Task, batch: Batch) -> None:
         # The first batch's set-up includes compiling, which is not spent again.
         task.set_up = min(batch.set_up, task.set_up if task.pace else 1.0)
-        task.pace = batch.pace
+        task.pace, task.least = batch.pace, batch.least
         if batch.stand_in:  # later batches play what the search found, and need not search again
             task.parcel.seat(batch.stand_in)
             task.set_up = 0.0

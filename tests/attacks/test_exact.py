@@ -220,8 +220,8 @@ def test_the_budget_sets_the_size():
         assert solve(og.HedgeGame(n, horizon), EWA(), 1) is None
     assert solve(og.HedgeGame(2, 30), OGD(), 1) is None
     assert solve(og.HedgeGame(3, 100), EWA(), 1e-4) is None
-    assert dynamic.fits(4, 300, Needs(frozenset(WORDS)), True, 10)
-    assert not dynamic.fits(4, 1000, Needs(frozenset(WORDS)), True, 10**6)  # memory has a cap
+    assert dynamic.fits(4, 300, Needs(frozenset(WORDS)), dynamic.COMPILED, 10)
+    assert not dynamic.fits(4, 1000, Needs(frozenset(WORDS)), dynamic.COMPILED, 10**6)  # memory has a cap
 
 
 @pytest.mark.parametrize("ordered", [False, True])

@@ -1,13 +1,16 @@
 """A policy as a player."""
 
+from types import SimpleNamespace
+
+import gymnasium
 import numpy as np
 import pytest
 from support import kind
 from test_envs import MATCHES, make
 
 import olgame as og
-from olgame.adversaries import Oscillating
-from olgame.agents import EWA
+from olgame.adversaries import Oscillating, Replay
+from olgame.agents import EWA, ABProd, Doubling
 
 GAME = og.HedgeGame(2, 20)
 
@@ -69,6 +72,177 @@ def test_a_linear_nature_is_held_to_its_margin():
     perceptron = og.agents.Perceptron()
     assert og.play(game, perceptron, og.Policy(wild, margin=0.5)).mistakes <= 4
     assert og.play(game, perceptron, og.Policy(wild, margin=None)).mistakes > 90
+
+
+def remembering(function):
+    def step(seen, state):
+        state = seen if state is None else (state + seen) / 2
+        return function(state), state
+
+    return step
+
+
+def stateful(step):
+    states = [None]
+
+    def function(seen):
+        action, states[0] = step(seen, states[0])
+        return action
+
+    return function
+
+
+@pytest.mark.parametrize("learns", [True, False])
+@pytest.mark.parametrize(("game", "learner", "adversary"), MATCHES, ids=str)
+def test_a_recurrent_one_over_raw_moves_plays_as_in_the_environment(game, learner, adversary, learns):
+    env = make(game, observe="moves", **{"adversary": adversary} if learns else {"learner": learner})
+    step = remembering(network(env))
+    policy = og.Policy(step, recurrent=True, observe="moves")
+    match = og.play(game, *((policy, adversary) if learns else (learner, policy)), seed=3)
+    assert (match.regret, match.loss) == pytest.approx(run(env, stateful(step)), abs=1e-9)
+
+
+def test_each_match_starts_without_a_state():
+    def count(seen, state):
+        return [1.0, 0.0] if state is None else [0.0, 1.0], 1
+
+    results = og.tournament(GAME, [og.Policy(count, recurrent=True)], [Replay([[1, 0]] * 20)], repeats=3)
+    assert results.frame["regret"].to_list() == [1.0] * 3
+
+
+def test_a_state_is_never_dropped():
+    with pytest.raises(og.BadInput, match="returned a state, which would be dropped"):
+        og.play(GAME, og.Policy(lambda seen: (np.ones(2), (np.zeros(4), np.zeros(4)))), Oscillating())
+    with pytest.raises(og.BadInput, match=r"must return \(action, state\)"):
+        og.play(GAME, og.Policy(lambda seen, state: np.ones(2), recurrent=True), Oscillating())
+
+
+def test_raw_moves_are_what_was_shown():
+    env = make(og.HedgeGame(3, 2), adversary=Replay([[1, 0.25, 0], [0, 0, 0.5]]), observe="moves")
+    assert env.reset(seed=0)[0].tolist() == [0, 0, 0, 1]
+    assert [env.step([1, 1, 1])[0].tolist() for _ in range(2)] == [[1, 0.25, 0, 0.5], [0, 0, 0.5, 0]]
+    env = make(
+        og.BanditGame(3, 2), adversary=Replay([[1, 0.25, 0.5]] * 2), observe="moves", action="discrete"
+    )
+    assert env.reset(seed=0)[0].tolist() == [0, 0, 1]
+    assert env.step(2)[0].tolist() == [2, 0.5, 0.5]
+    env = og.parallel_env(GAME, observe="moves")
+    assert env.reset(seed=0)[0]["nature_0"].tolist() == [0, 0, 1]
+    seen = env.step({"learner_0": [0.25, 0.75], "nature_0": [1, 0]})[0]
+    assert seen["nature_0"][:2].tolist() == [0.25, 0.75]
+
+
+@pytest.mark.parametrize(
+    "game", [og.HedgeGame(3, 9), og.BanditGame(3, 9), og.PortfolioGame(3, 9), og.MatrixGame(3, 9)], ids=str
+)
+def test_logits_and_choices_are_weights(game):
+    logits = np.array([2.0, -30.0, 0.5])
+    for action, given, weights in (
+        ("logits", logits, np.exp(logits) / np.exp(logits).sum()),
+        (
+            "discrete",
+            2,
+            np.eye(3)[2],
+        ),
+    ):
+        env, usual = og.make(game, action=action), og.make(game)
+        wanted = run(usual, lambda seen, weights=weights: weights)
+        assert run(env, lambda seen, given=given: given) == pytest.approx(wanted)
+        policy = og.Policy(
+            lambda seen, given=given: given, action="logits" if action == "logits" else "weights"
+        )
+        assert og.play(game, policy, game.usual_adversary, seed=3).loss == pytest.approx(wanted[1])
+    assert env.action_space == gymnasium.spaces.Discrete(3)
+
+
+def test_options_that_do_not_fit_are_refused():
+    with pytest.raises(og.BadInput, match="observe must be 'summary' or 'moves'"):
+        og.make(GAME, observe="raw")
+    with pytest.raises(og.BadInput, match="action='discrete'"):
+        og.make(GAME, discrete=True)
+    with pytest.raises(og.BadInput, match="a distribution"):
+        og.make(og.LinearGame(2, 5), action="logits")
+    with pytest.raises(og.BadInput, match="has no option action"):
+        og.play(GAME, EWA(), og.Policy(abs, action="logits"))
+    env = og.make(GAME, action="logits")
+    env.reset()
+    with pytest.raises(og.IllegalMove, match="nan at index 1"):
+        env.step([0, np.nan])
+
+
+PARALLEL = [game for game, *_ in MATCHES] + [og.MatrixGame(3, 9, alternate=True), og.PortfolioGame(2, 9)]
+
+
+@pytest.mark.parametrize("recurrent", [False, True])
+@pytest.mark.parametrize("game", PARALLEL, ids=str)
+def test_a_simultaneous_pair_plays_as_in_the_parallel_environment(game, recurrent):
+    env, steps = og.parallel_env(game), {}
+    for agent in env.possible_agents:
+        spaces = SimpleNamespace(
+            action_space=env.action_space(agent), observation_space=env.observation_space(agent)
+        )
+        function = network(spaces)
+        steps[agent] = (
+            remembering(function) if recurrent else lambda seen, state=None, f=function: (f(seen), None)
+        )
+    functions, seen = {agent: stateful(step) for agent, step in steps.items()}, env.reset(seed=3)[0]
+    while env.agents:
+        seen, *_, infos = env.step({agent: function(seen[agent]) for agent, function in functions.items()})
+    pair = [og.Policy(step, recurrent=recurrent, simultaneous=True) for step in steps.values()]
+    assert og.play(game, *pair, seed=3).loss == pytest.approx(infos["nature_0"]["loss"], abs=1e-9)
+
+    env.reset(seed=3)
+    pilots = {agent: og.Autopilot(policy, env, agent) for agent, policy in zip(steps, pair, strict=True)}
+    while env.agents:
+        again = env.step({agent: pilot.act() for agent, pilot in pilots.items()})[-1]
+    assert again["nature_0"]["loss"] == infos["nature_0"]["loss"]
+
+
+def test_a_simultaneous_nature_sees_the_last_weights_of_a_hedge_learner_among_experts():
+    seen = []
+    spy = og.Policy(lambda obs: seen.append(obs) or [0.2, 0.8, 1.0], simultaneous=True, observe="moves")
+    match = og.play(og.ExpertsGame(2, 3), EWA(), spy, record=True)
+    assert [obs[2] for obs in seen[1::2]] == pytest.approx([0, *match.predictions[:2]])
+
+
+def test_a_held_policy_plays():
+    def ewa(seen):
+        return np.exp(-np.sqrt(8 * np.log(2)) * seen[:2].astype(float))  # tuned for whichever horizon it has
+
+    for game, holder in (
+        (og.HedgeGame(2, 100), Doubling),
+        (og.HedgeGame(2, 100), lambda inner: ABProd(inner, EWA(eta=0.1))),
+        (og.ExpertsGame(2, 100, "absolute"), lambda inner: ABProd(inner, EWA(eta=0.1))),
+    ):
+        regrets = [og.play(game, holder(inner), "Uniform").regret for inner in (og.Policy(ewa), EWA())]
+        assert regrets[0] == pytest.approx(regrets[1], abs=1e-4)
+
+    def since_restart(seen, state):
+        state = (state or 0) + 1
+        return 1 / state, state
+
+    match = og.play(
+        og.ExpertsGame(2, 7), Doubling(og.Policy(since_restart, recurrent=True)), "Uniform", record=True
+    )
+    assert (1 / match.predictions).round().tolist() == [1, 1, 2, 1, 2, 3, 4]
+
+
+def test_autopilot_flies_a_policy_with_its_own_actions():
+    policy = og.Policy(lambda seen: -seen[:2], action="logits")
+    env = make(GAME, adversary="Uniform", action="logits")
+    pilot = og.Autopilot(policy, env)
+    assert run(env, lambda seen: pilot.act())[0] == og.play(GAME, policy, "Uniform", seed=3).regret
+    with pytest.raises(og.BadInput, match="without action='logits'"):
+        og.Autopilot("EWA", env)
+
+
+def test_a_policy_in_a_file_goes_by_its_name(tmp_path):
+    (tmp_path / "agents.py").write_text(
+        "import olgame as og\nmine = og.Policy(lambda seen: [1, 1])\n"
+        "other = og.Policy(mine.function, name='PPO')"
+    )
+    labels = [og.play(GAME, f"{tmp_path}/agents.py:{name}", "Greedy").learner for name in ("mine", "other")]
+    assert labels == ["mine", "PPO"]
 
 
 def test_errors_name_the_policy():

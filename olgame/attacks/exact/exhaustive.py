@@ -1,5 +1,6 @@
 """The worst sequence of extreme points for a deterministic learner, by playing every one."""
 
+import contextlib
 import math
 from typing import ClassVar
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from olgame import native
 from olgame.arrays import Matrix
-from olgame.attacks.rehearsal import Rehearsal
+from olgame.attacks.rehearsal import Rehearsal, play_together
 from olgame.attacks.sequences import Columns
 from olgame.attacks.target import Target
 from olgame.core import NATURE, Game
@@ -16,6 +17,7 @@ from olgame.native import exported
 from olgame.progress import Progress
 
 _ROUNDS = {True: 1.2e7, False: 1.4e5}  # at a budget of 1: in compiled code, and in Python
+_STACKED = 20  # times as many, for a batched policy
 
 
 class Exhaustive(Rehearsal):
@@ -46,20 +48,42 @@ class Exhaustive(Rehearsal):
         return each**rounds if is_finite and rounds * math.log2(each) < 62 else math.inf
 
     @classmethod
-    def fits(cls, game: Game, compiled: bool, budget: float) -> bool:
-        return game.horizon * cls.count(game) <= _ROUNDS[compiled] * budget
+    def fits(cls, game: Game, budget: float, target: Target | None = None) -> bool:
+        """Without the target, whether it would for the quickest of learners."""
+        rounds = _ROUNDS[not (target and target.calls_python)] * (
+            _STACKED if target and target.stack > 1 else 1
+        )
+        return game.horizon * cls.count(game) <= rounds * budget
 
     def worst_sequence(self) -> tuple[float, Matrix] | None:
         """The largest score and its moves, or None if the learner or the game draws on some sequence."""
         count, size = int(self.count(self.table.game)), 2**6 if self.table.runs_python else 2**14
-        with self.at_work(), Progress("Trying every sequence", count) as progress:
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(self.at_work())
+            progress = stack.enter_context(Progress("Trying every sequence", count))
+            others = [type(self)(self.target) for _ in range(min(self.target.stack, count) - 1)]
+            for other in others:
+                stack.callback(other.table.close)
+            size = len(others) + 1 if others else size
             for start in range(0, count, size):
-                is_sure = self.scan(start, min(start + size, count))
-                if not is_sure or self.board.learner.ever_drew() or self.board.rules.ever_drew():
+                stop = min(start + size, count)
+                group = [self, *others][: stop - start]
+                is_sure = self._scan_together(group, start) if others else self.scan(start, stop)
+                if not is_sure or any(
+                    one.board.learner.ever_drew() or one.board.rules.ever_drew() for one in group
+                ):
                     return None
-                progress.advance(min(size, count - start))
+                progress.advance(stop - start)
+            first = max([self, *others], key=lambda one: (one.best, -one.sequence))
+            self.best, self.sequence, self.is_played = first.best, first.sequence, False
             self.write(self.sequence)
             return self.best, self.completed()
+
+    def _scan_together(self, group: list["Exhaustive"], start: int) -> bool:
+        for sequence, one in enumerate(group, start):
+            one.write(sequence)
+        play_together(group, self.seed, [0] * len(group))
+        return all(one.scan(sequence, sequence + 1) for sequence, one in enumerate(group, start))
 
     def completed(self) -> Matrix:
         """The script, with the moves of the solved rounds."""

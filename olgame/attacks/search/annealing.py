@@ -34,6 +34,8 @@ class Annealer(Rehearsal):
     widest: int
     distinct: int  # the actions that are edited; in a cycle, the others copy them
     period: int  # of the sequence, or 0 if it need not repeat
+    low: int  # the rounds in which the script may differ from `current`
+    high: int
     fractional: bool
     is_tied: bool  # whether all the actions but the first keep the same entries
     # The heat is steered so that `daring` of the edits that lose are kept. That fits a score of any scale.
@@ -68,41 +70,58 @@ class Annealer(Rehearsal):
     @exported(nogil=True)
     def begin(self) -> None:
         """Start from `current`."""
-        self.heat = 0.0
+        self.lay_out()
+        for repeat in range(self.repeats):
+            self.scores[0, repeat] = self.score_in(repeat)
+        self.adopt(total(self.scores[0]) / self.repeats)
+
+    @exported()
+    def lay_out(self) -> None:
         self.restore(0, len(self.current))
         self.repair(0, len(self.current))
         self.store(self.current, 0, len(self.current))
-        for repeat in range(self.repeats):
-            self.scores[0, repeat] = self.score_in(repeat)
-        self.current_score = self.best_score = self.discounted(total(self.scores[0]) / self.repeats)
-        self.matches = 0
+
+    @exported()
+    def adopt(self, score: float) -> None:
+        self.current_score = self.best_score = self.discounted(score)
+        self.heat, self.matches = 0.0, 0
         self.store(self.best, 0, len(self.best))
 
     @exported(nogil=True)
     def anneal(self, trials: int) -> None:
         """Play the matches of so many trials. An edit that is given up early leaves some for others."""
-        horizon = len(self.current)
         self.matches += trials * self.repeats
         while self.matches > 0:
-            low, high = self.edit()
-            while self.rng.random() < 0.3:  # some gains need two edits at once
-                first, last = self.edit()
-                low, high = min(low, first), max(high, last)
-            self.repair(low, high)
-            if self.period > 0:
-                self.make_cycle(low)
-                low, high = 0, horizon
-            before, score = self.matches, self.discounted(self.raced())
-            if self.keeps(self.current_score - score):
-                self.current_score = score
-                assign(self.scores[0], self.scores[1])
-                self.store(self.current, low, high)
-                if score > self.best_score + 1e-12 * abs(self.best_score):
-                    self.best_score = score
-                    self.store(self.best, 0, horizon)
-            else:
-                self.restore(low, high)
-            self.daring *= self.cooling ** ((before - self.matches) / self.repeats)
+            self.propose()
+            before, score = self.matches, self.raced()
+            self.decide(score, (before - self.matches) / self.repeats)
+
+    @exported()
+    def propose(self) -> None:
+        low, high = self.edit()
+        while self.rng.random() < 0.3:  # some gains need two edits at once
+            first, last = self.edit()
+            low, high = min(low, first), max(high, last)
+        self.repair(low, high)
+        if self.period > 0:
+            self.make_cycle(low)
+            low, high = 0, len(self.current)
+        self.low, self.high = low, high
+
+    @exported()
+    def decide(self, score: float, trials: float) -> None:
+        """Keep the script or go back, given its score, and cool by the trials that this took."""
+        score = self.discounted(score)
+        if self.keeps(self.current_score - score):
+            self.current_score = score
+            assign(self.scores[0], self.scores[1])
+            self.store(self.current, self.low, self.high)
+            if score > self.best_score + 1e-12 * abs(self.best_score):
+                self.best_score = score
+                self.store(self.best, 0, len(self.best))
+        else:
+            self.restore(self.low, self.high)
+        self.daring *= self.cooling**trials
 
     def raced(self) -> float:
         """The script's mean score, or -inf as soon as its repeats show it to be behind `current`."""

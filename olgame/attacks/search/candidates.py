@@ -44,6 +44,11 @@ def search(
     with Progress(f"Searching for the worst case of {learner.label}", 200 * game.horizon) as progress:
         target = Target(game, learner, tactics.goal, budget, progress)
         opening = tactics.opening()
+        if solved and not solved.untried and target.is_policy:
+            target.seated(opening)[0].close()
+            if target.is_dear:
+                target.to_beat = solved.score
+                return _best_few([solved, *tactics.candidates(target, budget)])[0]
         target.draws = target.unseeded = is_unseeded(game, learner, opening)
         # This match shows whether the learner draws and is compiled, and so how much work lies ahead.
         starts = [*[solved] * bool(solved), *_scored(target, opening, tactics.opening_method, SEED)]

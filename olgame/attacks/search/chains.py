@@ -7,13 +7,18 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from olgame import interrupts
+from olgame.arrays import Vector
+from olgame.attacks.rehearsal import play_together
 from olgame.attacks.search.annealing import Annealer
 from olgame.attacks.sequences import Moves
 from olgame.attacks.target import SEED, Target
 
 _CHUNK = 200_000  # rounds, between which progress is shown
 _LAST_DARING = 0.005
+_COST_OF_A_STACK = 5  # in matches played alone
 
 
 class Chain(NamedTuple):
@@ -57,6 +62,12 @@ class Chains:
     def run(self, chains: Sequence[Chain]) -> list[Draft]:
         """The best first."""
         first, self.runs = self.runs, self.runs + len(chains)
+        anneal = self._anneal_stacked if self.target.stack > 1 else self._anneal_in_threads
+        drafts = anneal(first, chains)
+        self.target.spend(sum(chain.steps + self.target.fixed_trials for chain in chains))
+        return sorted(drafts, key=lambda draft: -draft.score)
+
+    def _anneal_in_threads(self, first: int, chains: Sequence[Chain]) -> list[Draft]:
         threads = 1 if self.target.calls_python else min(cores(), len(chains))
         self.annealers += [self.make(self.target) for _ in range(threads - len(self.annealers))]
         idle: queue.SimpleQueue[Annealer] = queue.SimpleQueue()
@@ -72,16 +83,53 @@ class Chains:
                 idle.put(annealer)
 
         with _mapping(threads) as each:
-            drafts = list(each(work, range(first, self.runs), chains))
-        self.target.spend(sum(chain.steps + self.target.fixed_trials for chain in chains))
-        return sorted(drafts, key=lambda draft: -draft.score)
+            return list(each(work, range(first, self.runs), chains))
 
-    def _anneal(self, annealer: Annealer, run: int, chain: Chain) -> Draft:
-        target = self.target
+    def _set_up(self, annealer: Annealer, run: int, chain: Chain) -> None:
         annealer.reseed(self.seed, run)
         annealer.fractional, annealer.is_tied, annealer.daring = chain.fractional, chain.is_tied, chain.daring
         annealer.start_from(chain.start, chain.declared)
         annealer.cooling = min(_LAST_DARING / (chain.daring or 1), 1.0) ** (1 / max(chain.steps, 1))
+
+    def _anneal_stacked(self, first: int, chains: Sequence[Chain]) -> list[Draft]:
+        """All the chains take each step at once, and each takes the best of many edits."""
+        target, count = self.target, len(chains)
+        self.annealers += [self.make(target) for _ in range(max(count, target.stack) - len(self.annealers))]
+        annealers, edits = self.annealers[:count], max(target.stack // count // target.repeats, 1)
+        steps = sum(chain.steps for chain in chains) // _COST_OF_A_STACK
+        for run, (annealer, chain) in enumerate(zip(annealers, chains, strict=True), first):
+            self._set_up(annealer, run, chain._replace(steps=steps))
+            annealer.lay_out()
+        seed = SEED - 2 - first
+        scores = self._scores([one.current for one in annealers], seed, target.repeats)
+        for annealer, score in zip(annealers, scores, strict=True):
+            annealer.script[:] = annealer.current
+            annealer.adopt(score)
+        for _ in range(steps):
+            scripts = np.array([_edited(annealer) for annealer in annealers for _ in range(edits)])
+            scores = self._scores(scripts, seed, target.repeats).reshape(count, edits)
+            for place, (annealer, pick) in enumerate(zip(annealers, scores.argmax(axis=1), strict=True)):
+                annealer.script[:] = scripts[place * edits + pick]
+                annealer.low, annealer.high = 0, len(annealer.script)
+                annealer.decide(scores[place, pick], 1.0)
+        scores = self._scores([one.best for one in annealers], SEED, target.judging_repeats)
+        return [Draft(*one) for one in zip(scores, [a.best.copy() for a in annealers], chains, strict=True)]
+
+    def _scores(self, scripts: Any, seed: int, repeats: int) -> Vector:
+        """Each script's mean score. The annealers' tables play them, so their own scripts are lost."""
+        matches, scores = [(script, repeat) for script in scripts for repeat in range(repeats)], []
+        for start in range(0, len(matches), self.target.stack):
+            some = matches[start : start + self.target.stack]
+            players = self.annealers[: len(some)]
+            for player, (script, _) in zip(players, some, strict=True):
+                player.script[:] = script
+            play_together(players, seed, [repeat for _, repeat in some])
+            scores += [player.judge.score() for player in players]
+        return np.reshape(scores, (-1, repeats)).mean(axis=1)
+
+    def _anneal(self, annealer: Annealer, run: int, chain: Chain) -> Draft:
+        target = self.target
+        self._set_up(annealer, run, chain)
         # A chain fits itself to the draws that it sees, so it is judged on others.
         annealer.seed, annealer.repeats = SEED - 2 - run, target.repeats
         annealer.begin()
@@ -92,6 +140,12 @@ class Chains:
         annealer.script[:], annealer.seed, annealer.repeats = annealer.best, SEED, target.judging_repeats
         target.advance(annealer.repeats * annealer.rounds)
         return Draft(annealer.score(), annealer.best.copy(), chain)
+
+
+def _edited(annealer: Annealer) -> Any:
+    annealer.script[:] = annealer.current
+    annealer.propose()
+    return annealer.script.copy()
 
 
 @contextlib.contextmanager

@@ -26,14 +26,23 @@ def best_switches(
     each = min(horizon + 1, 2 * _GRID + 3 * (horizon // _GRID).bit_length())
     target.expect(len(ranked_at) * len(plans) * (len(plans) > finalists) + each * min(len(plans), finalists))
     with Trials(target, planner) as trials:
-        if len(plans) > finalists:
+        if len(plans) > finalists or target.is_dear:
             distinct: dict[tuple[float, ...], dict[str, Any]] = {}
-            for plan in plans:  # those that score alike everywhere are one sequence to this learner
-                distinct.setdefault(tuple(trials.scores(plan, set(ranked_at)).values()), plan)
-            plans = [distinct[scores] for scores in sorted(distinct, key=max, reverse=True)]
+            for plan, scores in zip(plans, _ranks(trials, plans, sorted(set(ranked_at))), strict=True):
+                distinct.setdefault(scores, plan)  # those that score alike are one sequence to this learner
+            ranked = sorted(distinct, key=max, reverse=True)
+            plans = [distinct[scores] for scores in ranked if max(scores) >= target.to_beat]
         for plan in plans[:finalists]:
             score, switch = _best_switch(trials, plan)
             yield Finding(score, dataclasses.replace(planner, **plan | {"switch": switch}))
+
+
+def _ranks(trials: Trials, plans: list[dict[str, Any]], switches: list[int]) -> list[tuple[float, ...]]:
+    """Each plan's scores at these switches."""
+    if trials.target.stack == 1:
+        return [tuple(trials.scores(plan, switches).values()) for plan in plans]
+    scores = iter(trials.score_each([plan | {"switch": switch} for plan in plans for switch in switches]))
+    return [tuple(next(scores) for _ in switches) for _ in plans]
 
 
 def _best_switch(trials: Trials, plan: dict[str, Any]) -> tuple[float, int]:

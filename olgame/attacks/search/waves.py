@@ -56,28 +56,31 @@ def square_waves(target: Target, budget: float) -> Iterator[Finding]:
     rows, scores = range(len(wave.moves)), dict[tuple[int, ...], float]()
     with Trials(target, wave) as trials:
 
-        def score(plan: tuple[int, ...]) -> float:
-            if plan not in scores:
-                scores[plan] = trials.score(**_settings(plan), switch=horizon)
-            return scores[plan]
+        def scored(plans: Any) -> list[tuple[int, ...]]:
+            """The plans, with the best first."""
+            plans = list(plans)
+            new = [plan for plan in dict.fromkeys(plans) if plan not in scores]
+            found = trials.score_each([_settings(plan) | {"switch": horizon} for plan in new])
+            scores.update(zip(new, found, strict=True))
+            return sorted(plans, key=scores.__getitem__, reverse=True)
 
         def best(plans: Any) -> tuple[int, ...]:
-            return max(plans, key=score)
+            return scored(plans)[0]
 
         constant = best((row, row, 1, 0) for row in rows)
         coarse = 1, math.isqrt(horizon), max(horizon // 2, 1)
         pairs = [best(_centred(pair, coarse)) for pair in itertools.combinations(rows, 2)]
         promising: list[tuple[int, ...]] = []
         periods = _spread(horizon, math.ceil((20 if target.is_policy else 60) * budget))
-        for plan in sorted(pairs, key=score, reverse=True)[: 1 if target.is_policy else _PAIRS]:
-            promising += sorted(_centred(plan[:2], periods), key=score, reverse=True)[:_PAIRS]
-        for plan in sorted(promising, key=score, reverse=True)[: 1 if target.is_policy else _PAIRS]:
+        for plan in scored(pairs)[: 1 if target.is_policy else _PAIRS]:
+            promising += scored(_centred(plan[:2], periods))[:_PAIRS]
+        for plan in scored(promising)[: 1 if target.is_policy else _PAIRS]:
             plan = best([plan, *((*plan[:3], phase) for phase in _spread(2 * plan[2] - 1, 8, np.linspace))])
             for _ in range(math.ceil(_CLIMBS * budget)):
                 plan = best([plan, *_neighbours(plan)])
-    ranked = sorted(scores, key=score, reverse=True)
+        ranked = scored(scores)
     for plan, method in (constant, "a constant move"), (ranked[0], "a square wave"):
-        yield Finding(score(plan), dataclasses.replace(wave, **_settings(plan), switch=horizon), method)
+        yield Finding(scores[plan], dataclasses.replace(wave, **_settings(plan), switch=horizon), method)
     waves = [plan for plan in ranked if plan[0] != plan[1]][:_WAVES]
     plans = [
         _settings(plan) | {"last": last} for plan in waves for last in dict.fromkeys([*plan[:2], constant[0]])

@@ -10,7 +10,7 @@ from olgame.core.limits import flag
 from olgame.core.seat import Step
 from olgame.envs.encoding import Encoding, Parts
 from olgame.errors import BadInput
-from olgame.numerics import add, assign, fill, least, normalise
+from olgame.numerics import add, assign, fill, least, normalise, total
 
 MAX_DISCRETE = 20
 
@@ -78,9 +78,6 @@ class HedgeNatureEncoding(GapsEncoding):
     def info_parts(cls, game: Any, side: str) -> list[tuple[str, type | int]]:
         return [("weights", game.n)]
 
-    def begin(self) -> None:
-        fill(self.shown(0), 1 / len(self.memory))
-
     def decode(self, step: Step) -> None:
         if self.discrete:
             losses, bits = step.move(0).values, int(self.actions[self.row, 0])
@@ -91,5 +88,7 @@ class HedgeNatureEncoding(GapsEncoding):
 
     def observe(self) -> None:
         weights = assign(self.infos[self.row], self.shown(0))
+        if self.seat.player.t == 0 and total(weights) == 0:  # it has been shown none yet
+            fill(weights, 1 / len(weights))
         self.put_gaps_and_time(self.shown(1))
         self.put(len(weights) + 1, weights, 1.0)

@@ -14,14 +14,14 @@ from olgame.progress import Progress
 # At a budget of 1.
 _STEPS = 1.5e9  # one step tries one move in one state
 _BYTES = 4e8
-_QUESTIONS = {True: 3e7, False: 1e5}  # to a compiled learner, and to a plain one
+COMPILED, BATCHED, PLAIN = 3e7, 5e6, 1e5  # questions to a learner
 
 _MAX_BYTES = 2 * 2**30  # at any budget
 _MAX_ACTIONS = 16  # a move is kept in two bytes
 _STEPS_A_CALL = 20_000  # what a round, or a column of the tables, costs in Python
 
 
-def fits(n: int, horizon: int, needs: Needs, compiled: bool, budget: float) -> bool:
+def fits(n: int, horizon: int, needs: Needs, questions: float, budget: float) -> bool:
     """Whether the work and the memory are within the budget."""
     memory, ignored, levels = min(_BYTES * budget, _MAX_BYTES), needs.ignored, needs.levels
     # The states' keys must fit in 64 bits.
@@ -38,8 +38,8 @@ def fits(n: int, horizon: int, needs: Needs, compiled: bool, budget: float) -> b
     return bool(
         (choices + _STEPS_A_CALL + 50 * rows) * moves <= _STEPS * budget
         and tables + choices * (1 if n <= 8 else 2) <= memory
-        and (rows if "round" in ignored else visits) <= _QUESTIONS[compiled] * budget
-        and (needs.compiled or ends <= _QUESTIONS[False] * budget)
+        and (rows if "round" in ignored else visits) <= questions * budget
+        and (needs.compiled or ends <= PLAIN * budget)
     )
 
 

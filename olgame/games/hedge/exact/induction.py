@@ -32,9 +32,13 @@ def is_declared_random(actor: Player) -> bool:
 
 def affordable_needs(game: Game, actor: Any, goal: Goal, budget: float) -> Needs | None:
     """None unless its promised weights and the goal follow from the totals, and the game is small enough."""
-    ignored, compiled = declared(actor), all(map(is_compiled, _family(actor)))
+    ignored, questions = declared(actor), dynamic.PLAIN
+    if all(map(is_compiled, _family(actor))):
+        questions = dynamic.COMPILED
+    elif isinstance(actor, Policy) and actor.batched:
+        questions = dynamic.BATCHED
     needs = None if ignored is None else needs_of(goal, game, ignored)
-    return needs if needs and dynamic.fits(game.width, game.horizon, needs, compiled, budget) else None
+    return needs if needs and dynamic.fits(game.width, game.horizon, needs, questions, budget) else None
 
 
 class Induction:
@@ -60,17 +64,20 @@ class Induction:
         samples = itertools.chain(
             (table[:, : game.width] for table in self.tactics.probes()), _extremes(game) if is_users else ()
         )
-        if not (self.tactics.is_repeatable(self.learner) and all(map(self._holds, samples))):
+        if oracle.is_batched:  # whole matches are dear, and the trials below find all that those would
+            oracle.weights(np.zeros((1, game.width)), 0)
+        is_tried = not oracle.is_batched or oracle.drew()
+        if is_tried and not (self.tactics.is_repeatable(self.learner) and all(map(self._holds, samples))):
             return None
         untried = walk.too_costly(game, oracle.is_compiled, self.budget) if is_users else None
         promised = PromisedWeights(oracle, game, self.ignored, keeps=is_policy or (is_users and not untried))
         if (final := final_values(self.tactics.goal, game, self.learner, promised.states)) is None:
             return None
         value, losses = dynamic.worst_sequence(promised, final, self.levels)
-        if value == -np.inf or not self._holds(losses):
-            return None
         if is_policy and (place := promised.changes_its_answer()):
             raise BadInput(f"{self.learner.label} is declared deterministic, but gave two answers {place}")
+        if value == -np.inf or not self._holds(losses):
+            return None
         if is_users and not untried:
             suspect, untried = self._walk(promised)
             if untried == walk.DRAWS or (suspect is not None and not self._holds(suspect)):

@@ -1,5 +1,6 @@
 """Asks a learner's `weights_at` for its weights in any state, and holds it to what it declares."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from olgame.core.occupant import seat_alone
 from olgame.core.seat import Seat
 from olgame.core.spaces import ROUNDING, Choice
 from olgame.envs import Policy
+from olgame.envs.driver import Driver
 from olgame.errors import BadInput
 from olgame.games.hedge.exact.states import States
 from olgame.games.hedge.roles import HedgeLearner, hedge_spaces
@@ -20,12 +22,14 @@ from olgame.progress import Progress
 
 IGNORABLE = ("shift", "order", "round")
 _TOLERANCE = 1e-9
+_IN_A_STACK = 1e-5  # a float32 network rounds otherwise there than for one observation
+_ASKED_AGAIN = 100_000  # observations, at most, of a batched policy
 
 
 def declared(learner: Any) -> frozenset[str] | None:
     """What its weights ignore, or None if it has no `weights_at` that speaks for the way it plays."""
     if isinstance(learner, Policy):  # it observes the gaps and the time
-        return frozenset(["shift"])
+        return frozenset(["shift"]) if learner.observe == "summary" and not learner.recurrent else None
     if not isinstance(learner, HedgeLearner):
         return None
     classes = type(learner).__mro__
@@ -63,6 +67,7 @@ class Oracle(Record):
     """A private copy of the learner, which is reset and then only asked."""
 
     seat: Seat
+    driver: Driver  # of a policy
     totals: Matrix
     rounds: Indices
     out: Matrix
@@ -70,7 +75,13 @@ class Oracle(Record):
     def __init__(self, game: Game, actor: Any, name: str) -> None:
         self.is_policy = isinstance(actor, Policy)
         asking = [Turn(LEARNER, "weights_at", sees=["totals", "round"], plays="weights")]
-        self.seat = seated(game, actor, f"{name}'s weights_at", None if self.is_policy else asking)
+        if self.is_policy:  # a learner here moves first, so it is never asked out of turn
+            self.seat = seated(game, dataclasses.replace(actor, simultaneous=False), name)
+            self.driver = self.seat.occupant.driver
+        else:
+            self.seat = seated(game, actor, f"{name}'s weights_at", asking)
+        self.is_batched = self.seat.occupant.is_batched
+        self.tolerance = _IN_A_STACK if self.is_batched else _TOLERANCE
         self.is_compiled = all(seat.occupant.is_compiled for seat in self.seat.family())
         self._guarded(self._start, game.horizon)
 
@@ -79,7 +90,8 @@ class Oracle(Record):
         self.totals = np.array(totals, np.float64, order="C")
         self.rounds = np.full(len(totals), rounds, np.int64)
         self.out = np.empty(self.totals.shape)
-        ask, size = self._ask_policy if self.is_policy else self._ask, 2**16 if self.is_compiled else 2**8
+        ask = self._ask_policy if self.is_policy else self._ask
+        size = 2**16 if self.is_compiled else 2**13 if self.is_batched else 2**8
         for start in range(0, len(totals), size):
             self._guarded(ask, start, min(start + size, len(totals)))
             if progress:
@@ -89,8 +101,11 @@ class Oracle(Record):
     def verify(self, losses: Matrix, played: Matrix, ignored: frozenset[str]) -> None:
         """Refuse a learner whose weights in a match were not those that it declares."""
         totals, played = losses.cumsum(axis=0) - losses, played / played.sum(axis=1, keepdims=True)
-        if self._mismatch(totals, played, ignored) is None:
+        if (fault := self._mismatch(totals, played, ignored)) is None:
             return
+        if self.is_policy:
+            cause = "keeps a state, or mixes up the rows of a stack" if self.is_batched else "keeps a state"
+            raise BadInput(f"{self.seat.name} is declared deterministic, but {cause}. {fault}")
         # Blame the smallest claim that fails.
         for claim in frozenset[str](), *(frozenset([word]) for word in sorted(ignored)), ignored:
             if fault := self._mismatch(totals, played, claim):
@@ -106,7 +121,7 @@ class Oracle(Record):
         asked = totals - totals.min(axis=1, keepdims=True) if "shift" in ignored else totals
         asked = np.sort(asked, axis=1) if "order" in ignored else asked
         answers = self.weights(asked, asked.max(axis=1) if "round" in ignored else np.arange(len(totals)))
-        if (found := _first_departure(totals, played, answers, "order" in ignored)) is None:
+        if (found := _first_departure(totals, played, answers, "order" in ignored, self.tolerance)) is None:
             return None
         t, said = found
         return f"In round {t + 1}, at the totals {totals[t]}, it played {played[t]} and not {said}"
@@ -121,14 +136,35 @@ class Oracle(Record):
             raise blame(error, self.seat.family(), self.seat.player.t + 1) from error.__cause__
 
     def _ask_policy(self, start: int, stop: int) -> None:
-        seat, policy = self.seat, self.seat.occupant.running
-        for row in range(start, stop):
-            policy.encoding.memory[:] = self.totals[row]
-            seat.player.t = policy.learnt = int(self.rounds[row])
-            seat.take(0)
-            self.out[row] = seat.moves["weights"].values
+        occupant = self.seat.occupant
+        if len(self.driver.stack) < stop - start:
+            occupant.make_room(2 * (stop - start))
+        self._observe(start, stop)
+        self.seat.steps[0].is_busy = True
+        occupant.answer_stack(stop - start)
+        self.seat.steps[0].is_busy = False
+        self._decode(start, stop)
 
     # All that follows is compiled.
+
+    @exported()
+    def _observe(self, start: int, stop: int) -> None:
+        driver = self.driver
+        for row in range(start, stop):
+            assign(driver.encoding.memory, self.totals[row])
+            driver.t = driver.learnt = self.rounds[row]
+            driver.look()
+            driver.stack_on(driver, row - start)
+
+    @exported()
+    def _decode(self, start: int, stop: int) -> None:
+        driver = self.driver
+        step = self.seat.step(0)
+        for row in range(start, stop):
+            driver.t = self.rounds[row]
+            assign(driver.buffers.actions[0], driver.answers[row - start])
+            driver.move(step.operation)
+            assign(self.out[row], step.move(0).values)
 
     @exported()
     def _start(self, horizon: int) -> None:
@@ -174,10 +210,11 @@ class PromisedWeights:
         return None if found is None else found[0]
 
     def changes_its_answer(self) -> str | None:
-        """Ask for all the kept weights again, in another order. Says where they first differ."""
-        for t in sorted(self.kept):
+        """Ask for the kept weights again, in another order. Says where they first differ."""
+        skipped = sum(map(len, self.kept.values())) // _ASKED_AGAIN if self.oracle.is_batched else 0
+        for t in sorted(self.kept)[:: 1 + skipped]:
             again = self._ask(t, None)
-            if found := _first_departure(again, again, self.kept[t], False):
+            if found := _first_departure(again, again, self.kept[t], False, self.oracle.tolerance):
                 return f"in round {t + 1}, at the totals {self.states.gaps[found[0]]}"
         return None
 
@@ -187,7 +224,7 @@ class PromisedWeights:
 
 
 def _first_departure(
-    totals: Any, played: Matrix, answers: Matrix, ordered: bool
+    totals: Any, played: Matrix, answers: Matrix, ordered: bool, tolerance: float = _TOLERANCE
 ) -> tuple[int, Vector] | None:
     """The first row not played as answered, and that answer. `ordered` answers are for sorted totals."""
     saids = [answers]
@@ -197,7 +234,7 @@ def _first_departure(
         saids[0][rows, totals.argsort(axis=1, kind="stable")] = answers
         saids[1][rows, last - totals[:, ::-1].argsort(axis=1, kind="stable")] = answers
     for said in saids:
-        agrees = abs(said - played) <= _TOLERANCE
+        agrees = abs(said - played) <= tolerance
         if not agrees.all():
             row = int(agrees.argmin()) // agrees.shape[1]
             return row, said[row]
