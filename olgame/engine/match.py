@@ -271,8 +271,8 @@ def _finish(table: Table, record: bool) -> Match:
         learner = table.learner.running
         if table.is_at_home:
             match.why_no_bound = board.rules.occupant.running.why_no_bound(learner, summary)
-        elif states_theorem(type(learner)):
-            match.why_no_bound = f"the learner's theorem is about {learner._role()._home.__name__}"
+        elif states_theorem(type(learner)) and (role := learner._role()):
+            match.why_no_bound = f"the learner's theorem is about {role._home.__name__}"
     for name, seat in zip(_STATES, (board.learner, board.nature, board.rules), strict=True):
         setattr(match, name, seat.occupant and seat.occupant.final_state())
     return match
