@@ -214,7 +214,7 @@ def test_a_held_policy_plays():
         (og.HedgeGame(2, 100), lambda inner: ABProd(inner, EWA(eta=0.1))),
         (og.ExpertsGame(2, 100, "absolute"), lambda inner: ABProd(inner, EWA(eta=0.1))),
     ):
-        regrets = [og.play(game, holder(inner), "Uniform").regret for inner in (og.Policy(ewa), EWA())]
+        regrets = [og.play(game, holder(inner), "Random").regret for inner in (og.Policy(ewa), EWA())]
         assert regrets[0] == pytest.approx(regrets[1], abs=1e-4)
 
     def since_restart(seen, state):
@@ -222,7 +222,7 @@ def test_a_held_policy_plays():
         return 1 / state, state
 
     match = og.play(
-        og.ExpertsGame(2, 7), Doubling(og.Policy(since_restart, recurrent=True)), "Uniform", record=True
+        og.ExpertsGame(2, 7), Doubling(og.Policy(since_restart, recurrent=True)), "Random", record=True
     )
     assert (1 / match.predictions).round().tolist() == [1, 1, 2, 1, 2, 3, 4]
 
