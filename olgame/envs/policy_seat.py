@@ -52,7 +52,7 @@ class PolicyOccupant(Occupant):
             self.is_watched = True
             self.randomness = Randomness.of(self.component, self.running, self.seat)
             if not self.component.recurrent:
-                _refuse_forgetting(self.component, self.randomness.reach if self.randomness else None)
+                refuse_forgetting(self.component, self.randomness.reach if self.randomness else None)
         if self.randomness and not self.is_seeded:
             self.randomness.begin(self.running)
         self.is_seeded = True
@@ -161,19 +161,7 @@ class PolicyOccupant(Occupant):
             self.watch_draws()
         function, policy = self.component.function, self.component
         result = self.randomness.call(function, *arguments) if self.randomness else function(*arguments)
-        is_pair = isinstance(result, tuple) and len(result) == 2
-        if policy.recurrent:
-            if not is_pair:
-                raise BadInput(f"{self.seat.name} is recurrent, so it must return (action, state)")
-            return result
-        if is_pair and not np.isscalar(result[1]):
-            if result[1] is not None:
-                raise BadInput(
-                    f"{self.seat.name} returned a state, which would be dropped. Pass recurrent=True, with "
-                    "a function of (observation, state); or use Policy.from_sb3; or return the action alone"
-                )
-            return result
-        return result, None
+        return action_and_state(result, policy.recurrent, self.seat.name)
 
     def answer(self, observation: Any) -> Any:
         """The action of its own match."""
@@ -276,7 +264,24 @@ class PolicyOccupant(Occupant):
         return np.concatenate(parts)[np.argsort(list(itertools.chain(*groups.values())))]
 
 
-def _refuse_forgetting(policy: Any, reach: Reach | None) -> None:
+def action_and_state(result: Any, is_recurrent: bool, name: str) -> tuple[Any, Any]:
+    """From what a policy's function returned."""
+    is_pair = isinstance(result, tuple) and len(result) == 2
+    if is_recurrent:
+        if not is_pair:
+            raise BadInput(f"{name} is recurrent, so it must return (action, state)")
+        return result
+    if is_pair and not np.isscalar(result[1]):
+        if result[1] is not None:
+            raise BadInput(
+                f"{name} returned a state, which would be dropped. Pass recurrent=True, with "
+                "a function of (observation, state); or use Policy.from_sb3; or return the action alone"
+            )
+        return result
+    return result, None
+
+
+def refuse_forgetting(policy: Any, reach: Reach | None) -> None:
     """Its function may drop the state itself, as `model.predict(observation)[0]` does."""
     for _, value in reach.values.values() if reach else ():
         if any(cls.__name__ == "RecurrentActorCriticPolicy" for cls in type(value).__mro__):
