@@ -1,13 +1,18 @@
 """An RL policy as a player."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, ClassVar
 
 from olgame.core import Adversary, Learner
 from olgame.core.limits import checked_margin, flag
+from olgame.core.randomness import Reach
 from olgame.core.roles import Universal
-from olgame.envs.policy_seat import PolicyOccupant
+from olgame.envs.policy_seat import PolicyOccupant, refuse_forgetting
+from olgame.envs.sb3_model import function_of, trained_setup
 from olgame.envs.seat_options import ACTIONS, OBSERVATIONS, checked_word, outline_of
+from olgame.envs.transforms import FrameStack, wrapped
+from olgame.envs.unwrapping import Setup, setup_of
 
 
 class Policy(Universal, Learner, Adversary):
@@ -60,6 +65,93 @@ class Policy(Universal, Learner, Adversary):
     trained_for: str | None = None
 
     _Occupant: ClassVar[Any] = PolicyOccupant
+
+    @classmethod
+    def from_env(
+        cls,
+        function: Callable[..., Any],
+        env: Any,
+        agent: str | None = None,
+        *,
+        deterministic: bool = False,
+        recurrent: bool = False,
+        batched: bool = False,
+        name: str | None = None,
+    ) -> "Policy":
+        """A policy that plays exactly as the function does in this environment, with its wrappers.
+
+        Parameters
+        ----------
+        function
+            It is given what the outermost wrapper shows, and returns what that takes.
+        env
+            One of olgame's environments: single, vector or PettingZoo's. Frame stacks, normalisation and
+            wrappers that only map each observation or action are copied as they are now. Wrappers that
+            touch neither are passed over, and any other is refused.
+        agent
+            In a PettingZoo environment, "learner_0" or "nature_0".
+        deterministic, recurrent, batched, name
+            As in `Policy`. They describe the function.
+
+        Returns
+        -------
+        Policy
+            It holds no environment. Under a frame stack it is recurrent.
+
+        Examples
+        --------
+        >>> import gymnasium as gym
+        >>> import olgame as og
+        >>> game = og.HedgeGame(n=2, horizon=100)
+        >>> env = gym.wrappers.FrameStackObservation(og.make(game, observe="moves"), 2)
+        >>> wary = Policy.from_env(lambda frames: 1 - frames[0, :2], env, name="wary")
+        >>> og.play(game, wary, og.adversaries.Oscillating())
+        <wary against Oscillating: regret -49, no bound>
+        """
+        bare = cls(function, deterministic, recurrent=recurrent, batched=batched, name=name)
+        return bare._under(setup_of(env, agent))
+
+    @classmethod
+    def from_sb3(
+        cls, model: Any, env: Any = None, deterministic: bool = True, name: str | None = None
+    ) -> "Policy":
+        """A Stable-Baselines3 model as it is now, playing exactly as in its environment.
+
+        Parameters
+        ----------
+        model
+            Such as a PPO, A2C, DQN, SAC, TD3 or sb3-contrib's RecurrentPPO.
+        env
+            As in `from_env`, with `VecNormalize` and `VecFrameStack` too. By default the model's own.
+            A loaded model needs it only if it was trained under wrappers that change observations or actions.
+        deterministic
+            Whether it plays its likeliest action. Otherwise it draws one, with the match's seed.
+        name
+            By default the algorithm's.
+
+        Returns
+        -------
+        Policy
+            It is batched, and has its own copy of the network and the statistics.
+        """
+        function, recurrent = function_of(model, flag("deterministic", deterministic))
+        name = type(model).__name__ if name is None else name
+        bare = cls(function, deterministic, recurrent=recurrent, batched=True, name=name)
+        return bare._under(trained_setup(model, env))
+
+    def _under(self, setup: Setup) -> "Policy":
+        """This policy's function, in the seat and beneath the wrappers that it was trained with."""
+        has_frames = any(isinstance(transform, FrameStack) for transform in setup.observing)
+        if has_frames and not self.recurrent:  # a match will take the result for recurrent, and not look
+            refuse_forgetting(self, Reach(self))
+        given = self.parameters() | setup.training
+        given["recurrent"] = self.recurrent or has_frames
+        options = dict(given["options"])
+        given |= {key: options.pop(key) for key in ("observe", "action", "margin") if key in options}
+        if setup.names:
+            given["function"] = functools.partial(wrapped, self, setup.observing, setup.acting)
+        given["options"] = options or None
+        return type(self)(**given, name=self.name)
 
     def validate(self) -> None:
         self.require(callable(self.function), "function must be callable, as in Policy(model.predict)")

@@ -1,0 +1,126 @@
+"""Reads a Stable-Baselines3 model: its network, and the set-up that it was trained in."""
+
+import contextlib
+import functools
+from typing import Any
+
+import numpy as np
+
+from olgame import native
+from olgame.envs.freezing import frozen, is_a
+from olgame.envs.transforms import Cast, FrameStack, Normalise
+from olgame.envs.unwrapping import Setup, setup_of, spaces_of, training_of
+from olgame.errors import BadInput
+
+_ASK = "pass the environment as env, with the wrappers and the statistics that it had in training"
+# What a distribution of actions keeps from its last call.
+_LEFTOVERS = "distribution gaussian_actions _latent_sde weights_dist exploration_mat exploration_matrices"
+
+
+def function_of(model: Any, deterministic: bool) -> tuple[Any, bool]:
+    """Its `predict`, on a copy of the network; and whether that is recurrent."""
+    if not is_a(model, "BaseAlgorithm"):
+        raise BadInput(f"model must be a Stable-Baselines3 algorithm, such as a PPO, not {model!r:.80}")
+    owner = next(cls.__name__ for cls in type(model).__mro__ if "predict" in vars(cls))
+    if owner not in ("BaseAlgorithm", "DQN", "QRDQN"):
+        raise BadInput(f"{owner} has its own predict(), so give Policy.from_env a function that calls it")
+    if model.use_sde and not deterministic:
+        raise BadInput("with use_sde only training draws the noise, so deterministic must be True")
+    import torch
+
+    network = model.policy
+    if native.package_of(type(network)) == "stable_baselines3":  # critics and targets never act
+        network = getattr(network, "actor", getattr(network, "q_net", network))
+    network = frozen(network, without=torch.optim.Optimizer).cpu().requires_grad_(False)
+    network.set_training_mode(False)
+    _clear(network)
+    exploration = 0.0 if deterministic or owner == "BaseAlgorithm" else float(model.exploration_rate)
+    # Unlike an object of olgame's, a partial shows a match the generators that the network draws from.
+    function = functools.partial(_predict, network, deterministic, exploration)
+    return function, is_a(network, "RecurrentActorCriticPolicy")
+
+
+def _predict(network: Any, deterministic: bool, exploration: float, stack: Any, state: Any = None) -> Any:
+    actions, state = network.predict(stack, state, deterministic=deterministic)
+    _clear(network)
+    if exploration:
+        explores = np.random.random(len(actions)) < exploration  # noqa: NPY002 (the match seeds it)
+        actions[explores] = [network.action_space.sample() for _ in range(explores.sum())]
+    return actions, state
+
+
+def _clear(network: Any) -> None:
+    """A store would otherwise take a network that has played for a new one."""
+    if distribution := vars(network).get("action_dist"):
+        vars(distribution).update(dict.fromkeys(_LEFTOVERS.split()))
+
+
+def trained_setup(model: Any, env: Any) -> Setup:
+    """That of `env`, or else of the model's environment or its spaces, unless the model contradicts it."""
+    own = model.get_env()
+    if env is None and own is None:
+        if not (training := training_of(model.observation_space, model.action_space)):
+            raise BadInput(f"this model's spaces are not those of an unwrapped olgame environment, so {_ASK}")
+        setup = Setup(frozen(training))
+    else:
+        env = own if env is None else env
+        setup = setup_of(env)
+        if difference := _difference(model, env, setup):
+            raise BadInput(f"env is not what this model was trained in: {difference}")
+    has_run_in_own = own is not None and model._last_obs is not None  # loading and `set_env` clear that
+    if has_run_in_own and env is own:
+        return setup
+    if model.num_timesteps and any(isinstance(t, Normalise) and not t.is_fitted for t in setup.observing):
+        raise BadInput(f"this environment normalises by statistics that have seen no observation, so {_ASK}")
+    names = None
+    with contextlib.suppress(BadInput):  # `env` may be given because the model's own cannot be read
+        names = setup_of(own).names if has_run_in_own else None
+    if names not in (None, setup.names):
+        raise BadInput(f"this model was trained under the wrappers {names}, and env has {setup.names}")
+    if names is None and (doubt := _doubt(model, env, setup)):
+        raise BadInput(f"{doubt}, so {_ASK}")
+    return setup
+
+
+def _difference(model: Any, env: Any, setup: Setup) -> str | None:
+    observations, actions = spaces_of(env)
+    for space in model.observation_space, model.action_space:
+        if (training := training_of(space)) not in (None, setup.training):
+            return f"its seat has {setup.training}, and the model's had {training}"
+    if actions != model.action_space:
+        return f"its actions are {actions}, and the model's are {model.action_space}"
+    # A seat's own bounds may differ, since they depend on the horizon.
+    if observations != model.observation_space and not training_of(observations, model.observation_space):
+        return f"its observations are {observations}, and the model's are {model.observation_space}"
+    return None
+
+
+def _doubt(model: Any, env: Any, setup: Setup) -> str | None:
+    """Where the last observations of training, which a model saves, do not fit the set-up."""
+    last, original = model._last_obs, model._last_original_obs
+    if "VecNormalize" in setup.names:
+        return (
+            "this model was trained without VecNormalize"
+            if model.num_timesteps and original is None
+            else None
+        )
+    while is_a(env, "VecEnvWrapper") and not is_a(env, "VecNormalize"):
+        env = env.venv
+    if not is_a(model, "OffPolicyAlgorithm"):
+        if original is not None and not is_a(env, "VecNormalize"):
+            return "this model was trained under VecNormalize"
+    elif original is not None and all(isinstance(t, FrameStack | Cast) for t in setup.observing):
+        # Without VecNormalize, such a model keeps the observation before the last in that place.
+        if env is None if last is None else not _is_next(original, last):
+            return "this model seems to have been trained under VecNormalize"
+    if last is not None and not setup.observing and not all(map(model.observation_space.contains, last)):
+        return "this model last saw an observation that the environment cannot give without a wrapper"
+    return None
+
+
+def _is_next(before: Any, after: Any) -> bool:
+    """Whether some entry moves as the time left does: it stays, falls by one round, or starts again."""
+    before, after = (np.reshape(stack, (len(stack), -1)).astype(float) for stack in (before, after))
+    with np.errstate(all="ignore"):
+        falls = (before > after) & (abs(before - after - 1 / np.round(1 / (before - after))) < 2e-7)
+    return bool(((after > 0) & (falls | (after == before) | (after == 1))).all(axis=0).any())
