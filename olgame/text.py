@@ -1,5 +1,6 @@
 """Figures and tables as plain text."""
 
+import collections
 import io
 import shutil
 import sys
@@ -85,3 +86,14 @@ def _grid(header: Sequence[str], rows: Iterable[Sequence[str]], left: int, gap: 
     out = io.StringIO()
     Console(file=out, width=10**6, color_system=None, force_jupyter=False).print(grid)
     return "\n".join(line.rstrip() for line in out.getvalue().splitlines())
+
+
+def distinct(labels: list[str]) -> list[str]:
+    """The labels, with "#2" and so on added where one repeats, so that two players never merge."""
+    taken, seen, result = set(labels), collections.Counter[str](), []
+    for label in labels:
+        seen[label] += 1
+        while seen[label] > 1 and f"{label} #{seen[label]}" in taken:
+            seen[label] += 1
+        result.append(label if seen[label] == 1 else f"{label} #{seen[label]}")
+    return result

@@ -1,6 +1,5 @@
 """The labels of games and players in results."""
 
-import collections
 import re
 from typing import Any
 
@@ -25,14 +24,3 @@ def label_among(part: Any, labels: list[str]) -> str:
     if len(alike) > 1:
         raise BadInput(f"{label!r} could be any of {alike}; pass one of these labels")
     return label
-
-
-def distinct(labels: list[str]) -> list[str]:
-    """The labels, with "#2" and so on added where one repeats, so that two players never merge."""
-    taken, seen, result = set(labels), collections.Counter[str](), []
-    for label in labels:
-        seen[label] += 1
-        while seen[label] > 1 and f"{label} #{seen[label]}" in taken:
-            seen[label] += 1
-        result.append(label if seen[label] == 1 else f"{label} #{seen[label]}")
-    return result

@@ -8,14 +8,13 @@ from typing import Annotated, Any
 import typer
 
 from olgame import plots
-from olgame.analysis.labels import distinct
 from olgame.attacks import Attack, attack
 from olgame.attacks.sequences import MAX_KEPT
 from olgame.cli import options
 from olgame.core import LEARNER
 from olgame.errors import BadInput
 from olgame.names import as_player
-from olgame.text import printable
+from olgame.text import distinct, printable
 
 _FACTS = "regret", "standard_error", "method", "exact", "moves", "binary_regret", "bound", "margin", "seed"
 

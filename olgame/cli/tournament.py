@@ -10,7 +10,6 @@ from typing import Annotated, Any
 
 import typer
 
-from olgame.analysis.labels import distinct
 from olgame.catalogue import everyone
 from olgame.catalogue import games as built_in_games
 from olgame.cli import options
@@ -19,6 +18,7 @@ from olgame.core import LEARNER, NATURE
 from olgame.engine.verdicts import MIN_REPEATS
 from olgame.errors import BadInput
 from olgame.names import as_player
+from olgame.text import distinct
 from olgame.tournaments.measuring import with_measures
 from olgame.tournaments.pairings import pair_up
 from olgame.tournaments.run import play_pairings

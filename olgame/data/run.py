@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from olgame.analysis.labels import distinct
 from olgame.catalogue import everyone
 from olgame.catalogue import games as built_in_games
 from olgame.core import LEARNER, Learner
@@ -16,6 +15,7 @@ from olgame.data.options import Roles, several
 from olgame.engine import play
 from olgame.errors import BadInput, describe
 from olgame.names import as_player
+from olgame.text import distinct
 
 
 def replay(

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from olgame.analysis.labels import distinct, names
+from olgame.analysis.labels import names
 from olgame.analysis.outcomes import Outcomes
 from olgame.attacks import attack
 from olgame.core import Game
@@ -13,6 +13,7 @@ from olgame.measures import MixtureRegret
 from olgame.pictures import picture_of
 from olgame.plots import style
 from olgame.plots.selection import against, by_learner, gap, one_game, pairs_of, worst
+from olgame.text import distinct
 
 _FRONTIER: dict[str, Any] = {"color": "0.3", "linewidth": 1.2}
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from olgame.analysis.labels import distinct
 from olgame.core import LEARNER, NATURE, Adversary, Game, Learner, Measure
 from olgame.core.casting import as_role, can_play, cast_for
 from olgame.core.roles import checked_game
 from olgame.errors import BadInput
 from olgame.names import as_player
+from olgame.text import distinct
 from olgame.tournaments.sweeps import is_many, mark, point_of
 
 MAX_PAIRINGS = 10**6

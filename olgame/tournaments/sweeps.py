@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from olgame.analysis.labels import distinct
 from olgame.analysis.statistics import PAIR_COLUMNS
 from olgame.core.component import Component
 from olgame.core.parameters import show
 from olgame.storage.store import SIDES
+from olgame.text import distinct
 
 if TYPE_CHECKING:
     import polars as pl
