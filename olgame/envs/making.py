@@ -9,6 +9,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from olgame.core import LEARNER, NATURE, Game
 from olgame.core.roles import checked_game
+from olgame.envs.specs import Spec
 from olgame.errors import BadInput
 
 _ENTRY_POINTS: dict[str, Any] = {
@@ -25,13 +26,15 @@ def make(game: Game, **arguments: Any) -> gymnasium.Env[Any, Any]:
     game
         A built-in game, or one of your own.
     adversary, learner
-        The opponent: a player, a name, or a list to draw one from in each episode. With `learner` the
-        agent is nature, and otherwise it is the learner.
+        The opponent: a player, a name, or a pool to draw one from in each episode, which is a list or
+        `{player: weight}`. With `learner` the agent is nature, and otherwise it is the learner.
     reward
         "regret", "loss" for the learner's loss, or any measure or its name. A measure is paid as each
         round's change, or at the end if it is a function of the match or takes what the seat is not shown.
     render_mode
         None, "ansi" or "rgb_array".
+    torchrl
+        Whether a key of `info` that TorchRL uses itself, such as "action", is to begin with "info_".
 
     Returns
     -------
@@ -66,13 +69,14 @@ def _spec(game: Game, arguments: dict[str, Any]) -> EnvSpec:
         NATURE if "learner" in arguments else LEARNER,
         re.sub(r"\W", "_", type(checked_game(game)).__name__),
     )
-    return EnvSpec(f"olgame/{name}", kwargs={"kind": None, "seat": side, "game": game}, **_ENTRY_POINTS)
+    return Spec(f"olgame/{name}", kwargs={"kind": None, "seat": side, "game": game}, **_ENTRY_POINTS)
 
 
 def register(kind: str) -> None:
     """Give the built-in game of this name its ids in Gymnasium and PettingZoo."""
     name = f"olgame/{kind.capitalize()}"
     for suffix, side in ("", LEARNER), ("Nature", NATURE):
-        gymnasium.register(f"{name}{suffix}-v0", kwargs={"kind": kind, "seat": side}, **_ENTRY_POINTS)
+        gymnasium.register(key := f"{name}{suffix}-v0", kwargs={"kind": kind, "seat": side}, **_ENTRY_POINTS)
+        gymnasium.registry[key] = Spec.like(gymnasium.spec(key))  # of which every vector takes a copy
     pettingzoo.register("aec", f"{name}-v0", "olgame.envs.zoo:GameAECEnv", kwargs={"kind": kind})
     pettingzoo.register("parallel", f"{name}-v0", "olgame.envs.zoo:GameParallelEnv", kwargs={"kind": kind})

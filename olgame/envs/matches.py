@@ -1,7 +1,7 @@
 """What all the environments share: their arguments, their matches, and their errors."""
 
 import functools
-import secrets
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from olgame.arrays import Indices, Vector
 from olgame.catalogue import games, usual_sizes
 from olgame.core import LEARNER, NATURE, Game, Measure
 from olgame.core.fields import parameter_names
-from olgame.core.limits import MAX_RECORDED_BYTES, MAX_SEED, checked_seed, checked_shares, whole_number
+from olgame.core.limits import MAX_RECORDED_BYTES, checked_shares, flag, whole_number
 from olgame.core.table import Table, count_totals
 from olgame.engine import keep_measure
 from olgame.envs.buffers import Buffers
@@ -18,13 +18,21 @@ from olgame.envs.episodes import ILLEGAL, Episode, Episodes
 from olgame.envs.rendering import render
 from olgame.envs.rewards import MEASURE, checked_reward, hides_regret, payment
 from olgame.envs.seat_options import options_of
-from olgame.errors import BadInput, NotPlaying
+from olgame.envs.seeds import Seeds
+from olgame.envs.specs import decoded
+from olgame.errors import BadArguments, BadInput, NotPlaying
 from olgame.names import as_player
+from olgame.text import distinct
 
 RENDER_MODES = ["ansi", "rgb_array"]
+OPPONENT = "opponent"  # the key of `info` for the place, in its pool, of the one that was drawn
 MAX_TABLES = 2**17
 MAX_CELLS = 10**8  # tables times their width
 _HORIZON = 100
+_TORCHRL_KEYS = {
+    key: f"info_{key}"
+    for key in ("action", "reward", "observation", "done", "terminated", "truncated", "next", "final")
+}
 _BELONGS = {
     "adversary": "that is the opponent in the learner's seat",
     "learner": "that is the opponent in nature's seat",
@@ -33,6 +41,7 @@ _BELONGS = {
     "margin": "that is for nature's actions, where they are points; an opponent has its own",
     "autoreset_mode": "that is for a native vector environment; Sync and Async take it in vector_kwargs",
     "max_episode_steps": "set horizon, or use make_vec's vectorization_mode='sync'",
+    "max_cycles": "set horizon",
 }
 
 
@@ -75,6 +84,25 @@ def _pool(game: Game, sides: tuple[str, ...], given: dict[str, Any]) -> tuple[li
     return [(None, player) if side == NATURE else (player, None) for player in players], shares
 
 
+def _for_torchrl(given: dict[str, Any]) -> bool:
+    """Whether `info` must avoid TorchRL's own keys, among which it is put. `GymEnv` passes `frameskip`."""
+    is_gym_env = "frameskip" in given
+    if given.pop("frameskip", 1) != 1:  # on a TypeError with these words, it repeats the actions itself
+        raise BadArguments("this environment got an unexpected keyword argument 'frameskip'")
+    return flag("torchrl", given.pop("torchrl", is_gym_env))
+
+
+def ignore_options(options: dict[str, Any] | None, *known: str) -> None:
+    """Warn of the options of `reset` that mean nothing here. No error, since they may be a wrapper's."""
+    # PettingZoo's own tests pass one that is called "options".
+    if unknown := [name for name in options or () if name not in (*known, "options")]:
+        warnings.warn(
+            f"reset() ignores the options {unknown}; an olgame environment takes its game and its opponent "
+            "when it is made",
+            stacklevel=3,
+        )
+
+
 class Matches:
     """`count` matches of one game, with an agent on each of `sides`."""
 
@@ -86,6 +114,9 @@ class Matches:
         render_mode: str | None,
         given: dict[str, Any],
     ) -> None:
+        for_torchrl = _for_torchrl(given)
+        given = decoded(given)
+        is_listed = any(isinstance(given.get(role), list | tuple | dict) for role in ("learner", "adversary"))
         self.game = game = _game(name, given)
         self.sides, self.count, self.render_mode = sides, count, render_mode
         options = [
@@ -107,8 +138,17 @@ class Matches:
             reward, pays[-1], signs[-1] = game.natures_costs[reward or "regret"], MEASURE, -1.0
 
         self.buffers = [Buffers(game, side, own, count) for side, own in zip(sides, options, strict=True)]
+        for buffers in self.buffers if for_torchrl else ():
+            buffers.columns = {_TORCHRL_KEYS.get(key, key): place for key, place in buffers.columns.items()}
+            buffers.integers = [_TORCHRL_KEYS.get(key, key) for key in buffers.integers]
+        self.has_pool = is_listed or len(pool) > 1
+        if self.has_pool and OPPONENT in self.buffers[0].columns:
+            raise BadInput(f"with a pool, info needs the key {OPPONENT!r}; rename that value of {game!r}")
         self.tables = [Table(game, *players) for _ in range(count) for players in pool]
         self._pool = self.tables[: len(pool)]
+        self.opponents = tuple(
+            distinct([one.label for table in self._pool for one in table.players.values()])
+        )
         actions = count_totals(game)
         episodes = [
             self._episode(table, place // len(pool), actions) for place, table in enumerate(self.tables)
@@ -127,7 +167,7 @@ class Matches:
             signs=signs,
             tracks_regret=not all(self.hides_regret),
         )
-        self.has_begun, self.begun = False, 0
+        self.seeds, self.has_begun, self.begun = Seeds(count), False, 0
 
     def _episode(self, table: Table, row: int, actions: int) -> Episode:
         if self.render_mode:
@@ -175,13 +215,6 @@ class Matches:
     def episode(self, index: int = 0) -> Episode:
         return self.episodes.episodes[self.episodes.current[index]]
 
-    def seed(self, index: int, seed: int | None) -> None:
-        """With a seed, the next match is `play`'s with that seed. Later ones are no tournament's."""
-        if seed is not None:
-            self.episodes.seeds[index], self.episodes.repeats[index] = checked_seed("seed", seed), -1
-        elif self.episodes.seeds[index] < 0:
-            self.episodes.seeds[index] = secrets.randbelow(MAX_SEED)
-
     def begin(self, which: Indices) -> None:
         """Start the next match in these environments."""
         self.has_begun = False  # and so it stays, if a player raises
@@ -189,6 +222,7 @@ class Matches:
             buffers.may_lack = 0  # until an autopilot takes the seat
         for table in self._pool:
             table.require_same_globals()
+        self.seeds.pass_on(which, self.episodes)
         try:
             self.episodes.begin(which)
         except Exception as error:

@@ -5,36 +5,86 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
-from olgame.core import Measure
-from olgame.envs.matches import RENDER_MODES, Matches, Outline
+from olgame.core import Game, Measure
+from olgame.envs.matches import OPPONENT, RENDER_MODES, Matches, Outline, ignore_options
+from olgame.envs.specs import Spec
 
 METADATA = {"render_modes": RENDER_MODES, "render_fps": 10}
 
 
-class GameEnv(gymnasium.Env[Any, Any]):
-    """Make it with `olgame.make`, which describes it, or with `gymnasium.make`."""
+class Member(gymnasium.Env[Any, Any]):
+    """All that an environment has but `reset` and `step`, so all that one in a native vector has."""
 
     metadata = METADATA
+    _spec: EnvSpec | None = None
+
+    def __init__(self, matches: Matches, index: int) -> None:
+        self.matches, self._index, self.render_mode = matches, index, matches.render_mode
+        self.metadata = dict(METADATA)  # SyncVectorEnv writes its autoreset mode here
+        [self._buffers], [self._hides_regret] = matches.buffers, matches.hides_regret
+        self.observation_space = self._buffers.observation_space
+        self.action_space = self._buffers.action_space
+
+    @property
+    def game(self) -> Game:
+        return self.matches.game
+
+    @property
+    def opponents(self) -> tuple[str, ...]:
+        """The labels of the pool, in which `info["opponent"]` is a place."""
+        return self.matches.opponents
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and Spec.like(spec)
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Once it is set, each episode draws its seed from it."""
+        return self.matches.seeds.generator(self._index)
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self.matches.seeds.set_generator(self._index, generator)
+
+    _np_random: Any = np_random  # where Gymnasium's checker looks
+
+    @property
+    def np_random_seed(self) -> int:
+        """The seed with which `reset` gives the same episodes again, or -1 if `np_random` was set."""
+        return self.matches.seeds.seed(self._index)
+
+    @np_random_seed.setter
+    def np_random_seed(self, seed: int) -> None:
+        self.matches.seeds.set_seed(self._index, seed)
+
+    def game_outline(self) -> Outline:
+        return self.matches.outline
+
+    def render(self) -> Any:
+        return self.matches.render(self._index)
+
+
+class GameEnv(Member):
+    """Make it with `olgame.make`, which describes it, or with `gymnasium.make`."""
 
     def __init__(self, kind: str | None, seat: str, render_mode: str | None = None, **arguments: Any) -> None:
-        self.matches = Matches(kind, (seat,), 1, render_mode, arguments)
-        self.game, self.render_mode = self.matches.game, render_mode
-        self.metadata = dict(METADATA)  # SyncVectorEnv writes its autoreset mode here
-        [self._buffers], [self._hides_regret] = self.matches.buffers, self.matches.hides_regret
-        self.observation_space, self.action_space = (
-            self._buffers.observation_space,
-            self._buffers.action_space,
-        )
+        super().__init__(Matches(kind, (seat,), 1, render_mode, arguments), 0)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        super().reset(seed=seed)
-        self.matches.seed(0, seed)
+        ignore_options(options)
+        if seed is not None:
+            self.np_random_seed = seed
         self.matches.begin(np.zeros(1, np.int64))
-        regret = {} if self._hides_regret else {"regret": 0.0}
-        return self._buffers.observations[0].copy(), self._buffers.info() | regret
+        return self._buffers.observations[0].copy(), self._info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         matches, buffers = self.matches, self._buffers
@@ -44,19 +94,18 @@ class GameEnv(gymnasium.Env[Any, Any]):
         if fault := buffers.write(action):
             raise matches.illegal(0, fault)
         ended = matches.step() > 0
-        info = buffers.info()
-        if not self._hides_regret:
-            info["regret"] = episodes.regrets.item()
-        if ended:
-            info |= matches.ending()
+        info = self._info() | matches.ending() if ended else self._info()
         return buffers.observations[0].copy(), episodes.rewards.item(), ended, False, info
 
-    def game_outline(self) -> Outline:
-        return self.matches.outline
+    def _info(self) -> dict[str, Any]:
+        """Every value has a dtype, which TorchRL's reader asks for."""
+        matches, info = self.matches, self._buffers.info()
+        if not self._hides_regret:
+            info["regret"] = matches.episodes.regrets[0]
+        if matches.has_pool:
+            info[OPPONENT] = matches.episodes.current[0]
+        return info
 
     def report_measures(self, measures: Callable[[], dict[str, Measure]]) -> None:
         """For `RecordVectorRegret`."""
         self.matches.report(measures())
-
-    def render(self) -> Any:
-        return self.matches.render()

@@ -14,12 +14,13 @@ from olgame.core.board import CURVE_POINTS, curve_rounds
 from olgame.core.limits import flag, whole_number
 from olgame.core.spaces import distribution
 from olgame.engine import named_measures
-from olgame.envs.matches import Matches, Outline
+from olgame.envs.matches import OPPONENT, Matches, Outline
+from olgame.envs.specs import decoded
 from olgame.errors import BadInput
 
 KEY = "match"
 MAX_BUFFER = 10**9
-_KEYS = KEY, "regret", "loss", "totals", "curve", "episode", "final_obs", "final_info"
+_KEYS = KEY, OPPONENT, "regret", "loss", "totals", "curve", "episode", "final_obs", "final_info"
 
 
 class Queues:
@@ -41,7 +42,7 @@ class Queues:
         self.loss_queue: deque[float] = deque(maxlen=length)
         self.mistakes_queue: deque[int] = deque(maxlen=length)
         self.curve_queue: deque[Any] = deque(maxlen=length)
-        self.measures = named_measures(measures)
+        self.measures = named_measures(decoded(measures))
         taken = {*_KEYS, *outline.info_keys, outline.counts, None if mixture is None else "mixture_regret"}
         for name in self.measures:
             if name in taken or name[:1] in ("", "_"):

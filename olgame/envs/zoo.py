@@ -3,13 +3,14 @@
 from typing import Any, ClassVar
 
 import numpy as np
+from gymnasium.spaces import Box
 from pettingzoo import AECEnv, ParallelEnv
 
 from olgame import core
 from olgame.core import Game
 from olgame.core.board import Board
 from olgame.core.seat import FIRST_TURN, Step
-from olgame.envs.matches import Matches
+from olgame.envs.matches import Matches, ignore_options
 from olgame.envs.single import METADATA
 from olgame.errors import IllegalMove
 
@@ -38,12 +39,21 @@ class _TwoSeats:
         self._told = [
             agent for agent, hides in zip(BOTH, self.matches.hides_regret, strict=True) if not hides
         ]
+        self.observation_spaces = {agent: one.observation_space for agent, one in self._buffers.items()}
+        self.action_spaces = {agent: one.action_space for agent, one in self._buffers.items()}
+        boxes = self.observation_spaces.values()
+        self.state_space = Box(np.hstack([box.low for box in boxes]), np.hstack([box.high for box in boxes]))
+        self._blank_ending = self.matches.ending()
 
     def observation_space(self, agent: str) -> Any:
-        return self._buffers[agent].observation_space
+        return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Any:
-        return self._buffers[agent].action_space
+        return self.action_spaces[agent]
+
+    def state(self) -> Any:
+        """The learner's observation and then nature's. It is for a central critic, not for an agent."""
+        return np.hstack([self.observe(agent) for agent in BOTH])
 
     def observe(self, agent: str) -> Any:
         return self._buffers[agent].observations[0].copy()
@@ -54,10 +64,13 @@ class _TwoSeats:
     def close(self) -> None:
         pass
 
-    def _begin(self, seed: int | None) -> None:
-        self.matches.seed(0, seed)
+    def _begin(self, seed: int | None) -> dict[str, dict[str, Any]]:
+        """The first infos. TorchRL takes no key later that they lack, so they have the last ones, at 0."""
+        if seed is not None:
+            self.matches.seeds.set_seed(0, seed)
         self.matches.begin(_ONLY)
-        self.agents = list(BOTH)
+        self.agents, blank = list(BOTH), self._blank_ending.items()
+        return {agent: self._info(agent) | {key: zero.copy() for key, zero in blank} for agent in BOTH}
 
     def _write(self, agent: str, action: Any) -> None:
         if fault := self._buffers[agent].write(action):
@@ -78,14 +91,26 @@ class GameAECEnv(_TwoSeats, AECEnv[str, Any, Any]):
     """The game in the order of its turns. Both agents are rewarded when a round ends."""
 
     metadata: ClassVar = METADATA | {"name": "olgame_aec_v0", "is_parallelizable": False}
+    _is_fresh = False  # whether the infos are still those of `reset`
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._begin(seed)
+        ignore_options(options)
+        self.infos, self._is_fresh = self._begin(seed), True
         self.rewards, self._cumulative_rewards = dict.fromkeys(BOTH, 0.0), dict.fromkeys(BOTH, 0.0)
         self.terminations, self.truncations = dict.fromkeys(BOTH, False), dict.fromkeys(BOTH, False)
-        self.infos = {agent: self._info(agent) for agent in BOTH}
         self.agent_selection = self._first = self._order[self._board.turn]
         self._skip_agent_selection = None
+
+    def _drop_ending(self) -> None:
+        """An agent that finds the last keys in its info can take it that the episode is over."""
+        self.infos, self._is_fresh = {agent: self._info(agent) for agent in BOTH}, False
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self._is_fresh:
+            self._drop_ending()
+        agent = self.agent_selection
+        seen, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
+        return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
     def step(self, action: Any) -> None:
         if not (self.agents and self.matches.has_begun):
@@ -96,6 +121,8 @@ class GameAECEnv(_TwoSeats, AECEnv[str, Any, Any]):
                 raise self.matches.not_playing()
             self._was_dead_step(action)
             return
+        if self._is_fresh:
+            self._drop_ending()
         self._write(agent, action)
         ended = self.matches.step(agent == NATURE) > 0
         rewards, owed = self._rewards(), self._cumulative_rewards
@@ -128,9 +155,9 @@ class GameParallelEnv(_TwoSeats, ParallelEnv[str, Any, Any]):
             buffers.training["simultaneous"] = True
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
-        self._begin(seed)
-        observations = {agent: self.observe(agent) for agent in BOTH}
-        return observations, {agent: self._info(agent) for agent in BOTH}
+        ignore_options(options)
+        infos = self._begin(seed)
+        return {agent: self.observe(agent) for agent in BOTH}, infos
 
     def step(self, actions: dict[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
         if not (self.agents and self.matches.has_begun):

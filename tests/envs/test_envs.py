@@ -69,7 +69,7 @@ def test_either_seat_gives_the_match_that_play_gives(game, learner, adversary):
     for sign, mine, other in (-1, learner, {"adversary": adversary}), (1, adversary, {"learner": learner}):
         env, by_loss = make(game, **other), make(game, reward="loss", **other)
         pilots = og.Autopilot(mine, env), og.Autopilot(mine, by_loss)
-        for repeat, seed in enumerate([3, None]):
+        for repeat, seed in (0, 3), (2**62, None):
             match = og.play(game, learner, adversary, seed=3, repeat=repeat)
             env.reset(seed=seed), by_loss.reset(seed=seed)
             rewards, info = finish(env, pilots[0].act)

@@ -255,7 +255,7 @@ def test_vector_environments_record_measures(kind, mode):
     for name, measure in measures.items():
         players = HEDGE[0], lambda: STEADY, "Uniform"
         expected = [
-            value_of(measure, players, seed=seed, repeat=repeat) for repeat in (0, 1) for seed in (0, 1)
+            value_of(measure, players, seed=seed, repeat=repeat) for repeat in (0, 2**62) for seed in (0, 1)
         ]
         assert list(getattr(envs, f"{name}_queue")) == pytest.approx(expected)
         assert info["match"][name] == pytest.approx(expected[2:])

@@ -51,7 +51,7 @@ def test_pettingzoo_accepts_it(name):
 def test_aec_gives_the_match_that_play_gives(game, learner, adversary):
     env = og.aec_env(game)
     pilots = pilots_for(env, learner, adversary)
-    for repeat, seed in enumerate([3, None]):
+    for repeat, seed in (0, 3), (2**62, None):
         regret = og.play(game, learner, adversary, seed=3, repeat=repeat).regret
         env.reset(seed=seed)
         assert returns_in_turns(env, pilots) == pytest.approx({LEARNER: -regret, NATURE: regret}, abs=1e-9)
