@@ -4,7 +4,7 @@ It is compiled for a compiled class, and run as it stands for a plain one. For t
 
     def serve(player, step, operation):
         if operation == 2:
-            step.move(0).put(player.act())
+            step.move(0).put_tested(player.act(), 1)
         elif operation == 3:
             player.update(lend(step.shown(0).values))
         else:
@@ -20,6 +20,7 @@ from typing import Any
 from olgame import native
 from olgame.core.schedule import BEST, PAID, TOTALS, Schedule
 from olgame.core.seat import CLEAR, FIRST_TURN, RESET
+from olgame.core.slots import quick_test
 from olgame.core.spaces import WHOLE, Space
 from olgame.core.turns import GAME, Turn
 from olgame.native import lend, parts  # noqa: F401 (the written code uses them)
@@ -133,7 +134,8 @@ def _playing(turn: Turn, spaces: Mapping[str, Space], code: str) -> Iterator[str
 
 
 def _put(place: int, space: Space, code: str) -> str:
-    return f"step.move({place}).put{'_number' * space.is_number}({code})"
+    call = f"put_number({code})" if space.is_number else f"put_tested({code}, {quick_test(space)})"
+    return f"step.move({place}).{call}"
 
 
 def _written(bodies: dict[int, list[str]], is_compiled: bool) -> native.Written:
@@ -145,6 +147,8 @@ def _function(bodies: tuple[tuple[Any, ...], ...], is_compiled: bool) -> native.
     lines = ["def serve(player, step, operation):"]
     for operation, *body in bodies:
         lines.append(f"    {'el' * (len(lines) > 1)}if operation == {operation}:")
+        if is_compiled and operation >= FIRST_TURN:
+            body = [re.sub(r"\bplayer\.", "native.borrowing(player).", line) for line in body]
         # Compiled code gives each variable one type, so each turn has variables of its own.
         lines += [
             re.sub(r"(?<![.\w])(move|each)\b", rf"\g<1>{operation}", f"        {line}") for line in body

@@ -13,6 +13,14 @@ from olgame.native import NOT_NUMBERS, Pointer, Record, exported, kinds
 from olgame.numerics import assign, dot
 
 _FITS, _NO_TUPLE = -2, -3
+BY_RANGE, BY_SUM, BY_LENGTH = range(3)
+
+
+def quick_test(space: Space) -> int:
+    """What a quick test of a row goes by: its range, its sum too, or its length."""
+    if isinstance(space, spaces.Ball | spaces.Reals):
+        return BY_LENGTH
+    return BY_RANGE if space.form == BOUNDED else BY_SUM
 
 
 class Foul(Exception):
@@ -28,7 +36,7 @@ class Slot(Record):
     form: int
     low: float
     high: float
-    goes_by_length: bool  # whether any row that is short enough is legal, and nearly all legal ones are
+    test: int  # see `quick_test`
     may_lack: bool  # whether NaN is legal, for some of its numbers
     is_optional: bool
     is_absent: bool  # an optional move that was not made
@@ -45,7 +53,7 @@ class Slot(Record):
         self.refused: str | None = None  # the text of a move of the wrong kind, if Python made it
         self.values, self.form, self.check_at = native.zeros(space.size), space.form, _check_at()
         self.low, self.high = space.bounds
-        self.goes_by_length = isinstance(space, spaces.Ball | spaces.Reals)
+        self.test = quick_test(space)
         if is_optional:
             self.is_optional = self.is_absent = True
 
@@ -80,19 +88,27 @@ class Slot(Record):
 
     def put(self, values: Any) -> None:
         """Take a move. Compiled code checks it here, in the pass that copies it; else the board does."""
+        self.put_tested(values, self.test)
+
+    def put_tested(self, values: Any, test: int) -> None:
+        """`put`, where its `test` is a constant, so that only that one is compiled."""
         row = self.as_row(values)
         if native.in_compiled_code():
-            if self.goes_by_length:
+            if test == BY_LENGTH:
                 is_legal = self.is_short(_copy_and_square(row, self.values))
+            elif test == BY_RANGE:
+                is_legal = _copy_within(row, self.values, self.low, self.high)
             else:
-                lowest, highest, mass = _copy_and_measure(row, self.values)
-                is_legal = self.is_plainly_legal(lowest, highest, mass)
+                mass, is_within = _copy_and_sum(row, self.values, self.low, self.high)
+                is_legal = is_within and self.is_plainly_legal(mass)
             if not is_legal:
                 native.call_at(self.check_at, (self,))
 
     def put_number(self, value: Any) -> None:
         number = self.hold_number(value)
-        if native.in_compiled_code() and not self.is_plainly_legal(number, number, number):
+        if native.in_compiled_code() and not (
+            self.low <= number <= self.high and self.is_plainly_legal(number)
+        ):
             native.call_at(self.check_at, (self,))
 
     def hold(self, values: Any) -> None:
@@ -138,16 +154,15 @@ class Slot(Record):
         assign(self.values, source.values)
         self.is_absent = source.is_absent
 
-    def is_plainly_legal(self, lowest: float, highest: float, mass: float) -> bool:
-        """A quick test, which nearly every legal move passes. NaN shows only in the sum."""
-        is_legal = (self.low <= lowest) & (highest <= self.high) & (mass == mass)
+    def is_plainly_legal(self, mass: float) -> bool:
+        """A quick test of values that are in range and have this sum. Nearly every legal move passes it."""
         if self.form == BOUNDED:
-            return is_legal
+            return True
         if self.form == SUMS_TO_ONE:
-            return is_legal & (abs(mass - 1) <= EXACT)
+            return abs(mass - 1) <= EXACT
         if self.form == IN_BALL:
             return self.is_short(dot(self.values, self.values))
-        return is_legal & (mass == np.floor(mass)) & ((self.form != SIGNED) | (mass != 0))
+        return (mass == np.floor(mass)) & ((self.form != SIGNED) | (mass != 0))
 
     def is_short(self, squared_length: float) -> bool:
         """A point that was projected onto a ball may lie a few of float64's steps outside it."""
@@ -156,25 +171,25 @@ class Slot(Record):
     @exported()
     def check(self) -> None:
         """Refuse values outside the space. Those that only rounding took out are put right."""
-        lowest, highest, mass = _measure(self.values)
-        if not (self.is_plainly_legal(lowest, highest, mass) or self.is_absent):
+        mass, is_within = _copy_and_sum(self.values, self.values, self.low, self.high)
+        if not ((is_within and self.is_plainly_legal(mass)) or self.is_absent):
             if not spaces.forgive(self.values, self.form, self.low, self.high, self.may_lack):
                 self.refuse(None, _FITS)
 
 
-@native.elementwise(writes=["out"], reduces=["min", "max", "sum"])
-def _copy_and_measure(row: Vector, out: Vector) -> Any:
-    return row, row, row, row
+@native.elementwise(writes=["out"], reduces=["all"])
+def _copy_within(row: Vector, out: Vector, low: float, high: float) -> Any:
+    return row, (row >= low) & (row <= high)
+
+
+@native.elementwise(writes=["out"], reduces=["sum", "all"])
+def _copy_and_sum(row: Vector, out: Vector, low: float, high: float) -> Any:
+    return row, row, (row >= low) & (row <= high)
 
 
 @native.elementwise(writes=["out"], reduces=["sum"])
 def _copy_and_square(row: Vector, out: Vector) -> Any:
     return row, row * row
-
-
-@native.elementwise(reduces=["min", "max", "sum"])
-def _measure(row: Vector) -> Any:
-    return row, row, row
 
 
 class Track(Record):

@@ -38,7 +38,7 @@ from olgame.native.moves import (
 from olgame.native.packages import is_installed, is_library, is_own, package_of, users_modules
 from olgame.native.receipts import has_passed, note_pass
 from olgame.native.records import Record, exported, record_class
-from olgame.native.structs import Field, address_of, cast_like, clear
+from olgame.native.structs import Field, address_of, borrowing, cast_like, clear
 from olgame.native.surroundings import Surroundings
 from olgame.native.written import Written
 
@@ -57,6 +57,7 @@ __all__ = [
     "Written",
     "address_of",
     "as_plain",
+    "borrowing",
     "call_at",
     "call_python",
     "cast_like",

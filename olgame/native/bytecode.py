@@ -19,6 +19,7 @@ class Summary(NamedTuple):
     codes: frozenset[CodeType]
     opnames: frozenset[str]
     names: frozenset[str]  # the globals and attributes
+    stored: frozenset[str]  # the attributes that it sets
     globals: list[str]  # those that it loads, sorted
     methods: set[str]  # those that it calls
     dotted: list[list[str]]  # each global or closure variable that attributes follow, with them
@@ -38,6 +39,7 @@ def summary_of(code: CodeType) -> Summary:
         frozenset(codes),
         frozenset(step.opname for step in steps),
         frozenset(name for inner in codes for name in inner.co_names),
+        frozenset(step.argval for step in steps if step.opname == "STORE_ATTR"),
         sorted({step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}),
         {s.argval for s in steps if s.opname == "LOAD_METHOD" or (s.opname == _MARKED and (s.arg or 0) & 1)},
         [chain for chain in chains if chain[0] and len(chain) > 1],

@@ -182,7 +182,7 @@ class Function:
     def _current(self) -> Any:
         if _plain.get() and not is_own(self.py_func):
             return self.py_func
-        key, _, portable = digest(self)
+        key, _, portable, _ = digest(self)
         if key not in self._versions:
             name = self.py_func.__name__
             self._versions[key] = outer(self.py_func, name, key, portable=portable, **self.targetoptions)

@@ -25,9 +25,11 @@ import numba
 import numpy as np
 from numba.core.typing.templates import builtin_registry
 
-from olgame.native.bytecode import cells_of, names_in, variables_of
+from olgame.native.bytecode import cells_of, names_in, summary_of, variables_of
 from olgame.native.packages import is_library, is_own, is_shipped, package_of
 
+ANY = "*"
+_MAY_RESET = "set_up", "serve"  # functions that call it only before a match
 _THIS_PROCESS = uuid.uuid4().hex
 _unread: dict[int, Any] = {}  # kept alive, so that no other object is given the same id
 
@@ -36,6 +38,7 @@ class Digest(NamedTuple):
     key: str
     names: frozenset[str]  # every global and attribute that the code names
     portable: bool  # whether the key means the same in another process
+    stored: frozenset[str]  # the attributes that it sets outside `reset`; with ANY, any of them
 
 
 def digest(*values: Any, owner: type | None = None, attributes: Mapping[str, Any] | None = None) -> Digest:
@@ -88,12 +91,13 @@ class Walk:
     def __init__(self) -> None:
         self.hash = hashlib.blake2b(digest_size=16)
         self.names: set[str] = set()
+        self.stored: set[str] = set()
         self.seen: dict[int, int] = {}
         self.alive: list[Any] = []  # so that no id in `seen` is used twice
         self.portable = True
 
     def result(self) -> Digest:
-        return Digest(self.hash.hexdigest(), frozenset(self.names), self.portable)
+        return Digest(self.hash.hexdigest(), frozenset(self.names), self.portable, frozenset(self.stored))
 
     def write(self, *parts: object) -> None:
         self.hash.update(repr(parts).encode())
@@ -192,7 +196,7 @@ class Walk:
 
     def apart(self, value: Any) -> str:
         """The value's own hash, for a member of a set."""
-        key, _, portable = digest(value)
+        key, _, portable, _ = digest(value)
         self.portable &= portable
         return key
 
@@ -233,7 +237,8 @@ class Walk:
             # One of olgame's classes may reach all the others. One with a recipe was written at run time.
             self.write(own_source())
         elif self.is_settled(value):
-            key, names, _ = _shipped(value)
+            key, names, _, stored = _shipped(value)
+            self.stored |= stored
             self.write(key)
             self.names |= names
         elif isinstance(value, type):
@@ -244,6 +249,10 @@ class Walk:
     def add_function(self, function: FunctionType) -> None:
         names = names_in(function.__code__)
         self.names.update(names)
+        if function.__name__ != "reset":
+            is_before_match = function.__name__ in _MAY_RESET and is_own(function)
+            self.stored |= summary_of(function.__code__).stored
+            self.stored |= {ANY} if "reset" in names and not is_before_match else set()
         self.add((function.__code__, function.__defaults__, list((function.__kwdefaults__ or {}).items())))
         self.add(list(variables_of(function).items()), names)
         overloads = _overloads(len(builtin_registry.globals), len(builtin_registry.attributes))
@@ -275,7 +284,10 @@ class Walk:
         while pending := sorted(self.names - done):
             done.update(pending)
             for depth, scope in enumerate(scopes):
-                self.add([(depth, name, scope[name]) for name in pending if name in scope])
+                found = [(depth, name, scope[name]) for name in pending if name in scope]
+                if any(getattr(member, "__name__", "") == "reset" != name for _, name, member in found):
+                    self.stored.add(ANY)
+                self.add(found)
 
 
 class _ShippedWalk(Walk):

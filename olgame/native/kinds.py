@@ -5,7 +5,7 @@ and what code loads and stores them.
 """
 
 import ctypes
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -51,6 +51,10 @@ class Kind:
     @property
     def present(self) -> "Kind":
         """The kind without its None."""
+        return self
+
+    def borrowed(self) -> "Kind":
+        """The kind for code that never stores an array, and so need not count its references to one."""
         return self
 
     def load(self, context: Any, builder: Any, at: Any) -> Any:
@@ -154,10 +158,14 @@ class OwnedArray(Array):
     """An array that compiled code can replace. Storing one that is only lent stores a copy."""
 
     converts: bool = True  # whether it takes an array of a narrower type, as the plain class does
+    is_counted: bool = True
     holds = False
 
+    def borrowed(self) -> Kind:
+        return replace(self, is_counted=False)
+
     def count(self, context: Any, builder: Any, at: Any) -> Any:
-        return builder.load(word(builder, at, 0, cgutils.voidptr_t))
+        return builder.load(word(builder, at, 0, cgutils.voidptr_t)) if self.is_counted else None
 
     def accepts(self, value_type: Any) -> bool:
         if not isinstance(value_type, types.Array) or value_type.ndim != self.ndim:
@@ -257,6 +265,9 @@ class Maybe(Kind):
     @property
     def type(self) -> Any:
         return types.Optional(self.kind.type)
+
+    def borrowed(self) -> Kind:
+        return Maybe(self.kind.borrowed())
 
     def load(self, context: Any, builder: Any, at: Any) -> Any:
         optional = context.make_helper(builder, self.type)

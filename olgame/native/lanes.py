@@ -30,6 +30,7 @@ class Lanes:
     __lt__, __le__ = _binary("fcmp_ordered", "<"), _binary("fcmp_ordered", "<=")
     __gt__, __ge__ = _binary("fcmp_ordered", ">"), _binary("fcmp_ordered", ">=")
     __eq__ = _binary("fcmp_ordered", "==")
+    __and__ = _binary("and_")
     __hash__ = None  # type: ignore[assignment]
 
     def __bool__(self) -> bool:

@@ -16,6 +16,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, typeof_impl
+from numba.np.arrayobj import populate_array
 
 from olgame.native.compiler import Function, outer
 from olgame.native.diagnostics import refusal
@@ -25,13 +26,17 @@ from olgame.native.origins import present
 
 _WIDEST = 8
 _REDUCTIONS = {"sum": (-0.0, operator.add), "min": (math.inf, smaller), "max": (-math.inf, larger)}
+# Of a condition. They are kept as whole numbers, which is far quicker than folding a vector of floats.
+_SEARCHES = {"all": types.boolean, "first": types.int64}
 
 
 class Elementwise(Function):
     def __init__(self, formula: Any, writes: Sequence[str], reduces: Sequence[str]) -> None:
         super().__init__(formula)
         self.targetoptions = {"writes": tuple(writes), "reduces": tuple(reduces)}
-        self.writes, self.reductions = writes, [_REDUCTIONS[name] for name in reduces]
+        self.writes, self.reductions = writes, [_REDUCTIONS[name] for name in reduces if name in _REDUCTIONS]
+        self.search = next((name for name in reduces if name in _SEARCHES), None)
+        assert self.search is None or reduces.index(self.search) == len(self.reductions)
         parameters = inspect.signature(formula).parameters.values()
         self.indexed = any(parameter.kind is parameter.KEYWORD_ONLY for parameter in parameters)
         self.signature = inspect.Signature([p for p in parameters if p.kind is not p.KEYWORD_ONLY])
@@ -68,9 +73,10 @@ class Elementwise(Function):
                 raise refusal(f"{what} must be a writable array of float64, not {kind}.")
             else:
                 named[name] = kind
-        count = len(self.reductions)
-        result = types.UniTuple(types.float64, count) if count > 1 else types.float64
-        return (result if count else named[self.writes[0]])(*named.values()), self._generate
+        results = [types.float64] * len(self.reductions) + ([_SEARCHES[self.search]] if self.search else [])
+        results = results or [named[self.writes[0]]]
+        result = types.BaseTuple.from_types(results) if len(results) > 1 else results[0]
+        return result(*named.values()), self._generate
 
     def _generate(self, context: Any, builder: Any, signature: Any, values: Any) -> Any:
         typed = zip(signature.args, values, strict=True)
@@ -78,6 +84,9 @@ class Elementwise(Function):
         loop = _Loop(self, context, builder, arguments)
         loop.run(1)
         totals = [builder.extract_element(builder.load(cell), WORD(0)) for cell in loop.cells[1]]
+        if self.search:
+            found = builder.load(loop.found)
+            totals.append(cgutils.is_null(builder, found) if self.search == "all" else found)
         if len(totals) > 1:
             return context.make_tuple(builder, signature.return_type, totals)
         if totals:
@@ -106,6 +115,10 @@ class _Loop:
             w: [self._cell([start] * w) for start, _ in function.reductions] for w in (_WIDEST, 4, 2, 1)
         }
         self.places = self._cell(range(_WIDEST))  # counted in floats, since converting an index is slow
+        # For "all", the lanes in which it has failed. For "first", the place.
+        self.found = cgutils.alloca_once_value(
+            builder, self.length if function.search == "first" else WORD(0)
+        )
 
     def _cell(self, numbers: Any) -> Any:
         vector = ir.VectorType(DOUBLE, len(numbers))
@@ -144,8 +157,21 @@ class _Loop:
         for name, result in zip(function.writes, results, strict=False):
             self.columns[name].store(start, result)
         terms = results[len(function.writes) :]
+        if function.search:
+            terms, condition = terms[:-1], terms[-1]
+            self._search(builder.bitcast(condition.value, ir.IntType(width)), start)
         for cell, (_, combine), term in zip(self.cells[width], function.reductions, terms, strict=True):
             builder.store(combine(term, self._load(cell)).value, cell)
+
+    def _search(self, lanes: Any, start: Any) -> None:
+        builder, found = self.builder, self.builder.load(self.found)
+        if self.function.search == "all":
+            found = builder.or_(found, builder.zext(builder.not_(lanes), WORD))
+        else:
+            place = builder.add(start, builder.cttz(builder.zext(lanes, WORD), cgutils.false_bit))
+            is_first = builder.and_(cgutils.is_true(builder, lanes), builder.icmp_signed("<", place, found))
+            found = builder.select(is_first, place, found)
+        builder.store(found, self.found)
 
 
 class _Column:
@@ -200,8 +226,28 @@ def elementwise(
     Parameters annotated `float` are numbers, and the rest are vectors; a keyword-only `index` is the
     element's place. The formula returns the new element of each vector that it `writes`, then a term for each
     of `reduces` ("sum", "min" or "max"). The loop returns the reductions, or else the first vector written.
+    The last reduction may be of a condition: whether it holds for "all", or where it does "first", which is
+    the length if it never does.
     """
     return lambda formula: Elementwise(formula, writes, reduces)
+
+
+@intrinsic
+def row_start(typing_context: Any, matrix: Any, row: Any, length: Any) -> Any:
+    """`matrix[row, :length]`, without the work of slicing, or any check. For compiled code only."""
+    vector = types.Array(matrix.dtype, 1, "C")
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole, part = (
+            context.make_array(matrix)(context, builder, values[0]),
+            context.make_array(vector)(context, builder),
+        )
+        data = cgutils.get_item_pointer(context, builder, matrix, whole, [values[1], WORD(0)])
+        populate_array(part, data, [values[2]], [whole.itemsize], whole.itemsize, whole.meminfo)
+        context.nrt.incref(builder, matrix, values[0])
+        return part._getvalue()
+
+    return vector(matrix, types.int64, types.int64), codegen
 
 
 @intrinsic

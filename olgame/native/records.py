@@ -12,7 +12,7 @@ from numba.extending import typeof_impl
 
 from olgame.arrays import Shape
 from olgame.native.compiler import compile_outer
-from olgame.native.digest import digest
+from olgame.native.digest import ANY, digest
 from olgame.native.kinds import Array, Kind, Link, Links, Number, OwnedArray, by_recipe
 from olgame.native.memory import allocate
 from olgame.native.packages import is_own
@@ -230,7 +230,9 @@ def _current_class(
     owner: type, layout: Mapping[str, Field], constants: dict[str, Any], roots: tuple[Any, ...]
 ) -> type[Record]:
     links = [field.kind.type.name for field in layout.values() if isinstance(field.kind, Link)]
-    key, _, portable = digest(roots, repr(layout), links, list(constants), owner=owner, attributes=constants)
+    key, _, portable, stored = digest(
+        roots, repr(layout), links, list(constants), owner=owner, attributes=constants
+    )
     if (owner, key) not in _shadows:
         cls: Any = _RecordType(owner.__name__, (_Shadow,), {}, layout=layout)
         cls.recipe = record_class, (owner, layout, constants, roots)
@@ -238,4 +240,12 @@ def _current_class(
     cls = _shadows[owner, key]
     settings = {"constants": constants, "trusted": False, "portable": portable}
     cls._struct = define(f"{owner.__name__}.{key}", owner=owner, fields=cls.layout, **settings)
+    owned = {name: f for name, f in cls.layout.items() if isinstance(f.kind.present, OwnedArray)}
+    if owned and stored.isdisjoint([ANY, *owned]):
+        lent = {
+            name: field._replace(kind=field.kind.borrowed(), writable=False) for name, field in owned.items()
+        }
+        cls._struct.borrowing = define(
+            f"{owner.__name__}.{key}.lent", owner=owner, fields=cls.layout | lent, **settings
+        )
     return cls

@@ -11,7 +11,6 @@ from numba.np.arrayobj import populate_array
 from olgame.arrays import Vector
 from olgame.native.compiler import function, inlined
 from olgame.native.kinds import WORD
-from olgame.native.lanes import where
 from olgame.native.loops import elementwise
 from olgame.native.origins import AS_NUMPY, present
 from olgame.native.rewrites import Edit, last_argument, rewrite
@@ -51,9 +50,9 @@ def _extremes(values: Any) -> Any:
     return values, values, values
 
 
-@elementwise(reduces=["min"])
-def first_at(values: Any, value: float, missing: float, *, index: Any) -> Any:
-    return where(values == value, index, missing)
+@elementwise(reduces=["first"])
+def first_at(values: Any, value: float) -> Any:
+    return values == value
 
 
 @function()
@@ -65,7 +64,7 @@ def _place(values: Vector, of_largest: bool) -> int:
                 return i
         if not len(values):
             raise ValueError("an empty array has no smallest or largest value")
-    return int(first_at(values, greatest if of_largest else least, len(values)))
+    return first_at(values, greatest if of_largest else least)
 
 
 def _arg_extreme(values: Any, of_largest: bool) -> Any:

@@ -39,6 +39,7 @@ class Struct(types.Type):
     constants: dict[str, Any]  # they hide the owner's own
     trusted: bool  # olgame's own code, compiled without bounds checks
     portable: bool
+    borrowing: "Struct | None" = None  # the same, if only `reset` stores arrays, for all the other methods
 
     def __reduce__(self) -> Any:
         return _struct_named, (self.name,)
@@ -225,6 +226,12 @@ def clear(typing_context: Any, struct: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(struct), codegen
+
+
+@intrinsic
+def borrowing(typing_context: Any, struct: Any) -> Any:
+    """The record, for any method but `reset`. Its arrays come without reference counts, if that is safe."""
+    return (struct.borrowing or struct)(struct), lambda context, builder, _, values: values[0]
 
 
 @intrinsic

@@ -8,6 +8,7 @@ import numpy as np
 from olgame.arrays import Matrix, Vector
 from olgame.native import elementwise, function
 from olgame.native.lanes import larger, multiply_add, raise_exponent, smaller, unless_all, where
+from olgame.native.loops import row_start
 from olgame.native.shortcuts import first_at
 
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves round(x) in the low bits
@@ -46,13 +47,13 @@ def greatest(values: Vector) -> Any:
 @function()
 def argmin(values: Vector) -> int:
     """The first index of the smallest value."""
-    return int(first_at(values, least(values), len(values)))
+    return first_at(values, least(values))
 
 
 @function()
 def argmax(values: Vector) -> int:
     """The first index of the largest value."""
-    return int(first_at(values, greatest(values), len(values)))
+    return first_at(values, greatest(values))
 
 
 @elementwise(writes=["out"])
@@ -191,10 +192,12 @@ def _decay_changed(exponents: Any, powers: Any, totals: Any, floor: float, eta: 
 @function()
 def softmin_again(totals: Vector, eta: float, memo: Matrix) -> Vector:
     """`softmin`, to the bit, for a fixed rate: an action whose gap has not moved costs no exponential."""
-    exponents, powers = memo[0, : len(totals)], memo[1, : len(totals)]
-    return assign(
-        memo[2, : len(totals)], powers, 1 / _decay_changed(exponents, powers, totals, least(totals), eta)
-    )
+    n = len(totals)
+    if n > memo.shape[1] or len(memo) != 3:
+        raise ValueError("softmin_again needs a memo from new_memo, for as many actions")
+    powers = row_start(memo, 1, n)
+    mass = _decay_changed(row_start(memo, 0, n), powers, totals, least(totals), eta)
+    return assign(row_start(memo, 2, n), powers, 1 / mass)
 
 
 @elementwise(writes=["out"])
