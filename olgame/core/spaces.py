@@ -373,12 +373,12 @@ def within_reach(low: float, high: float) -> tuple[float, float]:
 def draw(row: Vector, form: int, low: float, high: float, rng: Any) -> Vector:
     """Fill a row with a uniform point of the space."""
     if form == IN_BALL:
-        row[:] = rng.standard_normal(len(row))
+        assign(row, rng.standard_normal(len(row)))  # Numba takes seconds to compile `row[:] = ...`
         row *= high * rng.random() ** (1 / len(row)) / max(math.sqrt((row * row).sum()), 1e-150)
         return row
     rng.random(out=row)
     if form == SUMS_TO_ONE:
-        row[:] = 1e-300 - np.log1p(-row)
+        assign(row, 1e-300 - np.log1p(-row))
         row /= row.sum()
     elif form == WHOLE:
         row[0] = np.floor(row[0] * (high + 1))

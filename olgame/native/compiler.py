@@ -3,6 +3,7 @@
 import contextlib
 import contextvars
 import functools
+import gc
 import pickle
 from collections.abc import Callable, Iterator
 from types import FunctionType
@@ -45,6 +46,18 @@ def _setting(variable: contextvars.ContextVar[Any], value: Any) -> Iterator[None
         yield
     finally:
         variable.reset(token)
+
+
+@contextlib.contextmanager
+def _uncollected() -> Iterator[None]:
+    """The compiler makes so many objects that looking for cycles among them takes a tenth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def when_compiling(notice: Notice) -> contextlib.AbstractContextManager[None]:
@@ -100,7 +113,10 @@ class _OuterPipeline(_Pipeline):
         name = function.__name__
         _failures.clear()
         try:
-            with (_notice.get() or contextlib.nullcontext)(vars(function).get("notice", name)):
+            with (
+                (_notice.get() or contextlib.nullcontext)(vars(function).get("notice", name)),
+                _uncollected(),
+            ):
                 return super().compile_extra(function)
         except Exception as error:
             theirs = [failure for failure in _failures if not is_own(failure[0])]
