@@ -84,7 +84,9 @@ class GameEnv(Member):
         if seed is not None:
             self.np_random_seed = seed
         self.matches.begin(np.zeros(1, np.int64))
-        return self._buffers.observations[0].copy(), self._info()
+        regret = {} if self._hides_regret else {"regret": np.float64(0)}
+        opponent = {OPPONENT: self.matches.episodes.current[0]} if self.matches.has_pool else {}
+        return self._buffers.observations[0].copy(), self._buffers.info() | regret | opponent
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         matches, buffers = self.matches, self._buffers
@@ -94,17 +96,14 @@ class GameEnv(Member):
         if fault := buffers.write(action):
             raise matches.illegal(0, fault)
         ended = matches.step() > 0
-        info = self._info() | matches.ending() if ended else self._info()
-        return buffers.observations[0].copy(), episodes.rewards.item(), ended, False, info
-
-    def _info(self) -> dict[str, Any]:
-        """Every value has a dtype, which TorchRL's reader asks for."""
-        matches, info = self.matches, self._buffers.info()
+        info = buffers.info()
         if not self._hides_regret:
-            info["regret"] = matches.episodes.regrets[0]
+            info["regret"] = episodes.regrets[0]  # with a dtype, which TorchRL's reader asks of every value
         if matches.has_pool:
-            info[OPPONENT] = matches.episodes.current[0]
-        return info
+            info[OPPONENT] = episodes.current[0]
+        if ended:
+            info |= matches.ending()
+        return buffers.observations[0].copy(), episodes.rewards.item(), ended, False, info
 
     def report_measures(self, measures: Callable[[], dict[str, Measure]]) -> None:
         """For `RecordVectorRegret`."""
