@@ -12,9 +12,11 @@ _ROUNDS_A_TABLE = 30_000  # by which taking turns has saved the time that one mo
 
 def tables_worth_making(table: Table, repeats: int) -> int:
     """How many tables like this one should share so many repeats."""
+    if table.prepares or any(seat.former for seat in table.board.seats()):
+        return 1  # each table would prepare again, which may be a whole attack
     if table.board.is_batched:
         return min(most_in_turns(table.board), repeats)
-    if table.runs_python or any(seat.former for seat in table.board.seats()):
+    if table.runs_python:
         return 1
     return max(min(most_in_turns(table.board), repeats, repeats * table.game.horizon // _ROUNDS_A_TABLE), 1)
 

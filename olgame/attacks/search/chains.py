@@ -130,6 +130,7 @@ class Chains:
     def _anneal(self, annealer: Annealer, run: int, chain: Chain) -> Draft:
         target = self.target
         self._set_up(annealer, run, chain)
+        annealer.is_played = False
         # A chain fits itself to the draws that it sees, so it is judged on others.
         annealer.seed, annealer.repeats = SEED - 2 - run, target.repeats
         annealer.begin()
