@@ -163,7 +163,7 @@ class Policy(Universal, Learner, Adversary):
             flag(name, getattr(self, name))
 
     def for_seat(self, game: Any, side: str) -> "Policy":
-        here = outline_of(game, side)
+        here = outline_of(game, side, self.observe)
         self.require(
             self.trained_for in (None, here),
             f"it was trained for a seat that {self.trained_for}, and in {game!r} this one {here}",

@@ -29,9 +29,11 @@ def checked_word(name: str, value: Any, words: tuple[str, ...]) -> int:
     return words.index(value)
 
 
-def outline_of(game: Game, side: str) -> str:
+def outline_of(game: Game, side: str, observe: str) -> str:
     """What a seat sees and plays, in words that are the same for seats that one policy can take."""
-    protocol = game.protocol
+    protocol, home = game.protocol, game.seen_as(game.Learner, side)
+    if home and observe == OBSERVATIONS[0] and encoding_of(game, side) is encoding_of(game, LEARNER):
+        protocol, side = home.protocol, LEARNER  # it observes what a guest would
 
     def listed(names: list[str]) -> str:
         spaces = (protocol.spaces[name] for name in names)

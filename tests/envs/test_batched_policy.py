@@ -99,6 +99,15 @@ def test_a_tournament_stacks_its_repeats(recurrent):
     assert regrets == [og.play(GAME, plain, Uniform(), repeat=k).regret for k in range(100)]
 
 
+def test_a_tournament_attacks_it_once():
+    counts = []
+    for repeats in 1, 30:
+        policy = policies(net := Network(3, 2), deterministic=True)[0]
+        og.tournament(og.HedgeGame(2, 8), [policy], ["WorstCase(budget=0.1)"], repeats=repeats, jobs=1)
+        counts.append(sum(net.calls))
+    assert counts[1] < 2 * counts[0] + 30 * 8
+
+
 def test_errors_name_the_match_and_the_cause():
     def second_is_wrong(seen):
         return np.where(np.arange(len(seen))[:, None] == 1, 2.0, np.zeros((len(seen), 2)))

@@ -245,6 +245,21 @@ def test_a_policy_in_a_file_goes_by_its_name(tmp_path):
     assert labels == ["mine", "PPO"]
 
 
+def test_a_policy_keeps_to_the_seats_that_observe_alike():
+    hedge, matrix = og.HedgeGame(3, 10), og.MatrixGame(3, 10)
+    function = network(env := og.make(hedge))
+    policy = og.Policy.from_env(function, env)
+    assert og.play(matrix, policy, policy).regret == og.play(matrix, *[og.Policy(function)] * 2).regret
+    raw = og.Policy.from_env(function, og.make(hedge, observe="moves"))
+    for game, pair in (
+        (hedge, ("EWA", raw)),
+        (matrix, ("EWA", raw)),
+        (og.PortfolioGame(3, 10), (raw, "Seesaw")),
+    ):
+        with pytest.raises(og.BadInput, match="it was trained for a seat that sees Box"):
+            og.play(game, *pair)
+
+
 def test_errors_name_the_policy():
     for action, text in (
         ([2, 0], r"2\.0 at index 0"),
