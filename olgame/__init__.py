@@ -5,7 +5,7 @@ import typing
 
 from olgame import measures, numerics, plots
 from olgame.arrays import Indices, Matrix, Vector
-from olgame.attacks import Attack, attack, minimax_value
+from olgame.attacks import Attack, Response, attack, best_response, minimax_value
 from olgame.checks import check
 from olgame.core import Adversary, Game, Learner, Measure, Player, Summary, Turn, compiled, spaces, state
 from olgame.data import Comparison, replay
@@ -30,6 +30,7 @@ from olgame.games.hedge.comparators import best_switching
 from olgame.games.linear import LinearAdversary, LinearGame, LinearLearner
 from olgame.games.matrix import MatrixAdversary, MatrixGame
 from olgame.games.portfolio import PortfolioAdversary, PortfolioGame, PortfolioLearner, best_portfolio
+from olgame.mixture import Mixture
 from olgame.tournaments import Results, load, sweep, tournament
 
 __all__ = [
@@ -64,6 +65,7 @@ __all__ = [
     "MatrixAdversary",
     "MatrixGame",
     "Measure",
+    "Mixture",
     "NotPlaying",
     "OlgameError",
     "Pinball",
@@ -74,6 +76,7 @@ __all__ = [
     "PortfolioLearner",
     "RecordRegret",
     "RecordVectorRegret",
+    "Response",
     "Results",
     "Summary",
     "Turn",
@@ -82,6 +85,7 @@ __all__ = [
     "attack",
     "best_mixture",
     "best_portfolio",
+    "best_response",
     "best_switching",
     "check",
     "compiled",

@@ -50,7 +50,8 @@ def as_player(player: Any, side: str | None = None) -> Any:
     known = learners | adversaries if side == NATURE else adversaries | learners
     base = SIDE_CLASSES[side] if side else Player
     offered = [name for name, cls in (learners | known).items() if issubclass(cls, base)]
-    found = _read(player, base.__name__.lower(), known, offered, nested=learners)
+    known |= {"Mixture": sys.modules["olgame"].Mixture}  # which reads its members' names through this module
+    found = _read(player, base.__name__.lower(), known, offered, nested={} if head == "mixture" else learners)
     if not (isinstance(found, Player) or callable(found)):
         raise BadInput(f"{player} is not a player: subclass a game's Learner or Adversary")
     if isinstance(found, Player) and found.name is None and callable(getattr(found, "function", None)):
@@ -123,6 +124,8 @@ def _read(
             return {
                 build(key): build(value) for key, value in zip(node.keys, node.values, strict=True) if key
             }
+        if isinstance(node, ast.List) and any(isinstance(item, ast.Name | ast.Call) for item in node.elts):
+            return [build(item) for item in node.elts]
         if name is None:
             return _literal(node)
         scope = known if outermost else _SPACES | MEASURES | known

@@ -40,7 +40,7 @@ class Rehearsal(Record):
     def __init__(self, target: Target, rounds: int | None = None) -> None:
         """With `rounds`, only the beginning of the game is played."""
         self.target, self.rounds = target, rounds or target.game.horizon
-        self.columns = columns = Columns(target.game)
+        self.columns = columns = Columns(target.game, target.side)
         self.script = self.new_script(columns, self.rounds)
         self.table, self.judge = target.seated(self.player(self.script))
         super().__init__(board=self.table.board, seed=SEED, repeats=target.repeats)
@@ -55,7 +55,7 @@ class Rehearsal(Record):
         return np.zeros((rounds, columns.width))
 
     def player(self, script: Matrix) -> Adversary:
-        return script_in(self.target.game, script, self.columns.starts)
+        return script_in(self.target.game, script, self.columns.starts, self.target.side)
 
     @contextlib.contextmanager
     def at_work(self) -> Iterator[Self]:

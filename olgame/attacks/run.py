@@ -98,7 +98,7 @@ def attack(
     if not is_within_limits(figures.value) or not goal.is_kept([*match.measures.values()][1:]):
         raise _none_found(goal, is_proven=False)
 
-    bound, slack = bound_for_all(game, tactics, learner, match, adversary), _tie(tactics, learner, found)
+    bound, slack = bound_for_all(game, tactics, learner, match, adversary), tie_of(tactics, learner, found)
     if solved and (draws or (figures.value > solved.score + slack and _is_extreme(match))):
         solved = None  # the learner is not what the proof took it for
     untried = solved.untried if solved else None
@@ -188,11 +188,11 @@ def _excess(tactics: Tactics, learner: Learner, adversary: Adversary, seed: int)
     with Trials(target := Target(tactics.game, learner, tactics.goal), adversary, seed) as trials:
         scores = [trials.play(0)]
         if target.draws or is_unseeded(tactics.game, learner, adversary):
-            scores += trials.play_each(range(1, _fresh_seeds(target)))
+            scores += trials.play_each(range(1, fresh_seeds(target)))
     return excess_of(min(scores))
 
 
-def _fresh_seeds(target: Target) -> int:
+def fresh_seeds(target: Target) -> int:
     afforded = 0 if target.calls_python else _FRESH_ROUNDS // target.game.horizon
     return min(max(afforded, FRESH_SEEDS), MOST_FRESH_SEEDS)
 
@@ -202,7 +202,7 @@ def _best_found(
 ) -> tuple[Finding, Finding | None]:
     """The worst that any method finds, and the exact solution if there is one that a replay confirms."""
     solved, target = tactics.solve(learner, budget), Target(tactics.game, learner, tactics.goal)
-    is_confirmed = solved and abs(target.score(solved.adversary) - solved.score) <= _tie(
+    is_confirmed = solved and abs(target.score(solved.adversary) - solved.score) <= tie_of(
         tactics, learner, solved
     )
     solved = solved if is_confirmed and not target.draws else None
@@ -212,7 +212,9 @@ def _best_found(
         if solved and is_whole
         else search(tactics, learner, budget, seed, solved, _ceiling(tactics, learner))
     )
-    return solved if solved and found.score <= solved.score + _tie(tactics, learner, found) else found, solved
+    return solved if solved and found.score <= solved.score + tie_of(
+        tactics, learner, found
+    ) else found, solved
 
 
 def _ceiling(tactics: Tactics, learner: Learner) -> float:
@@ -230,7 +232,7 @@ def _none_found(goal: Goal, is_proven: bool) -> BadInput:
     return BadInput(f"{claim} {goal.limits_in_words()}, and gives {goal.measure.label} a value")
 
 
-def _tie(tactics: Tactics, learner: Learner, found: Finding) -> float:
+def tie_of(tactics: Tactics, learner: Learner, found: Finding) -> float:
     """Scores this close are equal, and then the proven sequence is the one returned."""
     # Nothing is known of the scale of a user's measure.
     tie = tactics.tie if is_built_in(tactics.goal.measure) else 1e-12 * abs(found.score)
@@ -284,7 +286,7 @@ def _measured(tactics: Tactics, learner: Learner, adversary: Adversary, seed: in
         Progress("Measuring on fresh seeds", FRESH_SEEDS * game.horizon) as progress,
         Trials(target := Target(game, learner, tactics.goal, progress=progress), adversary, seed) as trials,
     ):
-        for score in trials.play_each(range(count := _fresh_seeds(target))):
+        for score in trials.play_each(range(count := fresh_seeds(target))):
             values.append(value_of(score))
             regrets.append(trials.table.board.loss - trials.table.board.best_loss())
     error = 0.0 if math.inf in values else statistics.stdev(values) / math.sqrt(count)

@@ -8,6 +8,7 @@ import numpy as np
 from olgame.arrays import Matrix
 from olgame.catalogue import built_in
 from olgame.core import NATURE, Adversary, Game
+from olgame.core.spaces import SIGNED, WHOLE
 from olgame.engine import Match
 
 MAX_KEPT = 2 * 10**7  # rounds times actions; a larger sequence stays a rule that generates it
@@ -15,18 +16,23 @@ Moves = dict[str, Any]  # by name: a row or a number for each round, or the one 
 
 
 class Columns:
-    """The layout of a table that has a row for each round, with all the moves that nature must make.
+    """The layout of a table that has a row for each round, with all the moves that one side must make.
 
     A move that is made once is in the first row.
     """
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, side: str = NATURE) -> None:
         protocol = game.protocol
-        turns = [turn for turn in protocol.of(NATURE) if not turn.optional]
+        turns = [turn for turn in protocol.of(side) if not turn.optional]
         self.spaces = {name: protocol.spaces[name] for turn in turns for name in turn.plays}
         self.once = {name for turn in turns if turn.once for name in turn.plays}
         *starts, self.width = itertools.accumulate((space.size for space in self.spaces.values()), initial=0)
         self.starts = dict(zip(self.spaces, starts, strict=True))
+
+    @property
+    def is_finite(self) -> bool:
+        """Whether every move is an extreme point."""
+        return all(space.form in (WHOLE, SIGNED) for space in self.spaces.values())
 
     def table(self, moves: Moves) -> Matrix:
         parts = [np.reshape(moves[name], (-1, space.size)) for name, space in self.spaces.items()]
@@ -45,13 +51,13 @@ class Columns:
         return {name: value for name, value in moves.items() if name not in self.spaces}
 
 
-def natures_moves(game: Game, moves: Moves) -> Moves:
-    """Those of the recorded and the opening moves that are nature's."""
-    return {name: moves[name] for turn in game.protocol.of(NATURE) for name in turn.plays if name in moves}
+def moves_by(game: Game, side: str, moves: Moves) -> Moves:
+    """Those of the recorded and the opening moves that are one side's."""
+    return {name: moves[name] for turn in game.protocol.of(side) for name in turn.plays if name in moves}
 
 
 def moves_of(match: Match) -> Moves:
-    return natures_moves(match.game, match.moves | match.opening)
+    return moves_by(match.game, NATURE, match.moves | match.opening)
 
 
 def replay_of(game: Game, table: Matrix, declared: Moves | None = None) -> Adversary:

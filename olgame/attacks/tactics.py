@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from olgame.arrays import Matrix
+from olgame.arrays import Matrix, Vector
 from olgame.attacks.exact.exhaustive import Exhaustive
 from olgame.attacks.goal import REGRET, Goal
 from olgame.attacks.search.annealing import Annealer
@@ -16,8 +16,7 @@ from olgame.attacks.search.waves import square_waves
 from olgame.attacks.sequences import Columns, Moves, replay_of
 from olgame.attacks.target import Finding, Target, Trials
 from olgame.catalogue import built_in
-from olgame.core import NATURE, Adversary, Game, Learner
-from olgame.core.spaces import SIGNED, WHOLE
+from olgame.core import LEARNER, NATURE, Adversary, Game, Learner
 from olgame.core.table import Table
 from olgame.engine import Match
 from olgame.engine.verdicts import rounding
@@ -122,8 +121,7 @@ class Tactics:
     @property
     def extremes(self) -> str:
         """What `solve` tries, as an attack's `moves` names it."""
-        is_finite = all(space.form in (WHOLE, SIGNED) for space in Columns(self.game).spaces.values())
-        return "all" if is_finite else "extreme"
+        return "all" if Columns(self.game).is_finite else "extreme"
 
     @property
     def most_regret(self) -> float:
@@ -148,6 +146,26 @@ class Tactics:
         return (
             bool(summary.oblivious) or self.game.shows_regret or self.game.protocol.sees_every_move("learner")
         )
+
+    def best_move(self, moves: Moves, shares: Vector) -> Any:
+        """The learner's move with the least mean loss against several versions of one round, or None.
+
+        `moves` has nature's by name, with a row for each version, and `shares` sum to 1. An answer promises
+        that the learner's move changes no later loss and no comparator, so `best_response` calls it exact.
+        """
+        return None
+
+    @property
+    def reads_are_oblivious(self) -> bool:
+        """Whether what nature `reads` says nothing of the learner, where `best_move` answers every round."""
+        return self.game.reads_are_oblivious
+
+    @property
+    def shows_only_moves(self) -> bool:
+        """Whether what the learner is shown follows from nature's moves, whatever it plays itself."""
+        protocol = self.game.protocol
+        has_state = any(turn.reads or turn.when for turn in protocol.of(LEARNER))
+        return not has_state and set(protocol.seen(LEARNER)) <= set(protocol.movers)
 
     def value(self) -> Value | None:
         """The regret that nature can force on every learner, or None where nothing is proven."""

@@ -10,13 +10,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from olgame.attacks.goal import REGRET, Goal, Judge, OnTable, is_within_limits
-from olgame.attacks.sequences import MAX_KEPT, Moves, natures_moves
+from olgame.attacks.sequences import MAX_KEPT, Moves, moves_by
 from olgame.catalogue import built_in
-from olgame.core import NATURE, Adversary, Game, Learner
+from olgame.core import LEARNER, NATURE, Adversary, Game, Learner
 from olgame.core.board import most_in_turns
 from olgame.core.measure import OfMatch
 from olgame.core.randomness import refuse_fixed_seed
+from olgame.core.seat import Seat
 from olgame.core.table import Table, runs_python
+from olgame.core.turns import OPPONENT
 from olgame.engine.match import run
 from olgame.engine.repeats import run_in_turns
 from olgame.progress import Progress
@@ -68,6 +70,9 @@ class Effort:
 
 class Target:
     """The learner under attack, what its trials have shown of it, and their progress in rounds."""
+
+    side = NATURE  # whose moves are searched for
+    kept_rounds = 0  # the first ones, which a polish leaves as they are
 
     def __init__(
         self,
@@ -179,10 +184,14 @@ class Target:
     def random_adversary(self) -> Any:
         return built_in(NATURE)["Random"]()
 
+    def seat_at(self, table: Table) -> Seat:
+        return getattr(table.board, OPPONENT[self.side])
+
     def seated(self, adversary: Adversary) -> tuple[Table, Judge]:
-        table = Table(self.game, self.learner, adversary)
-        table.board.nature.name, judge = "the search", Judge(table, self.goal)
-        others = *table.board.learner.family(), table.board.rules
+        players = {OPPONENT[self.side]: self.learner, self.side: adversary}
+        table = Table(self.game, players[LEARNER], players[NATURE])
+        getattr(table.board, self.side).name, judge = "the search", Judge(table, self.goal)
+        others = *self.seat_at(table).family(), table.board.rules
         self.is_compiled = not (table.is_dear or runs_python(others))
         self.calls_python = not self.is_compiled or runs_python(gauge.seat for gauge in table.board.gauges)
         self.stack = min(most_in_turns(table.board), self.most_stacked) if table.board.is_batched else 1
@@ -194,12 +203,12 @@ class Target:
             return trials.score()
 
     def moves(self, adversary: Adversary, seed: int = SEED) -> Moves:
-        """Nature's moves in a match."""
+        """Its moves in a match."""
         with Trials(self, adversary, seed) as trials:
             board = trials.table.board
             board.keep_moves()
             trials.play(0)
-            return natures_moves(self.game, board.moves() | board.opening_moves())
+            return moves_by(self.game, self.side, board.moves() | board.opening_moves())
 
 
 class Trials:
@@ -307,7 +316,7 @@ class Trials:
         refuse_fixed_seed(table.board.learner)
         refuse_fixed_seed(table.board.rules)
         self.target.draws |= table.board.learner_drew()
-        if self.target.stack > 1 and table.board.learner.drew():  # it is then asked for each match alone
+        if self.target.stack > 1 and self.target.seat_at(table).drew():  # it is then asked for each alone
             self.target.stack = self.target.most_stacked = 1
         with table.blaming():
             return judge.score()

@@ -13,6 +13,7 @@ from olgame.catalogue import everyone
 from olgame.checks import games, traces
 from olgame.core import LEARNER, NATURE, Adversary, Game, Learner, Player
 from olgame.core.casting import as_role, cast_for
+from olgame.core.roles import members_of
 from olgame.core.table import Table
 from olgame.engine import run
 from olgame.engine.verdicts import MIN_REPEATS
@@ -58,7 +59,10 @@ def check(player: Any, game: Any = None) -> None:
         side = LEARNER if isinstance(player, Learner) and not isinstance(player, Adversary) else NATURE
         cast_for(game, player, side)
         player = as_role(game, player, side)
-        name, failures = player.label, _faults(player, game, side)
+        name, failures = player.label, {}
+        for member in (as_role(game, one, side) for one in members_of(player)):  # a draw might miss one
+            whose = f"its member {member.label}: " * (member is not player)
+            failures = {key: whose + text for key, text in _faults(member, game, side).items()} | failures
     if failures:
         raise BrokenContract(
             name, {contract: failures[contract] for contract in CONTRACTS if contract in failures}

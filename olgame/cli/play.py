@@ -12,6 +12,7 @@ from olgame.names import as_player
 from olgame.text import figure, printable
 
 _FIGURES = "regret", "bound", "loss", "best_loss", "mixture_regret", "mixture_bound"
+_MEMBERS = "learner_member", "adversary_member"
 _LINEAR = "mistakes", "updates", "margin", "radius"
 
 
@@ -40,17 +41,22 @@ def command(
     figures = {name: getattr(match, name) for name in (*_FIGURES, *_LINEAR, *own) if name[0] != "_"}
     if match.adversary_bound is not None:
         figures["adversary_bound"] = match.adversary_bound
+    members = {
+        name: label for name in ("learner_member", "adversary_member") if (label := getattr(match, name))
+    }
     if json:
         # A game's own vectors, such as the average strategies.
         vectors = vars(match.summary).items()
         figures |= {name: row for name, row in vectors if isinstance(row, np.ndarray) and name != "totals"}
         facts = "learner", "adversary", "seed", "repeat", "compiled", "bound_kind", "why_no_bound", "broken"
-        figures |= {"measures": match.measures, "bounds": match.bounds}
+        figures |= {"measures": match.measures, "bounds": match.bounds} | members
         options.print_json(
             {"game": repr(match.game)} | {name: getattr(match, name) for name in facts} | figures
         )
     else:
         print(printable(f"{match.learner} against {match.adversary} in {match.game!r}"))
+        for name, label in members.items():
+            print(f"  {name.replace('member', 'drew').replace('_', ' '):<16}{printable(label)}")
         kind = "" if match.bound_kind in (None, "always") else f" ({match.bound_kind})"
         for name, value in figures.items():
             if value is not None or name == "bound":

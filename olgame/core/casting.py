@@ -9,7 +9,7 @@ from typing import Any
 from olgame.core import functions
 from olgame.core.measure import Measure
 from olgame.core.parameters import cached
-from olgame.core.roles import SIDE_CLASSES, Learner, Player, Universal, checked_game, defines, role_of
+from olgame.core.roles import SIDE_CLASSES, Learner, Mixed, Player, Universal, checked_game, defines, role_of
 from olgame.core.rules import Rules
 from olgame.core.signatures import check_hooks, check_method, names_used
 from olgame.core.turns import LEARNER, NATURE, Turn
@@ -20,6 +20,10 @@ from olgame.native import is_own
 def cast_for(game: Any, player: Any, side: str) -> Player:
     """The player that takes `player`'s place on one side of this game, or an error that says why none can."""
     player = as_role(checked_game(game), player, side)
+    if isinstance(player, Mixed):
+        for member in player.players:
+            cast_for(game, member, side)
+        return player
     if not can_play(game, player, side):
         role = player._role()
         homes = " and ".join(cls.__name__ for cls in ([role._home] if role else []) + [*player.games])
@@ -44,6 +48,25 @@ def cast_for(game: Any, player: Any, side: str) -> Player:
     return player
 
 
+def rules_between(game: Rules, learner: Any, adversary: Any) -> Rules:
+    """The game's `rules_for` two players that have been cast, where all of a mixture's members must fit."""
+    if isinstance(learner, Mixed):
+        each = [rules_between(game, cast_for(game, one, LEARNER), adversary) for one in learner.players]
+        for one, rules in zip(learner.players, each, strict=True):
+            if rules != each[0]:
+                first, other = (as_role(game, player, LEARNER).label for player in (learner.players[0], one))
+                raise BadInput(
+                    f"{first} and {other} are shown different things in {game!r}, so they cannot share a "
+                    "seat. Mix learners of one kind, or play each alone and average by the weights"
+                )
+        return each[0]
+    if isinstance(adversary, Mixed):
+        each = [rules_between(game, learner, cast_for(game, one, NATURE)) for one in adversary.players]
+        # Anyone can play by the rules for an empty seat.
+        return each[0] if all(rules == each[0] for rules in each) else game.rules_for(learner, None)
+    return game.rules_for(learner, adversary)
+
+
 def as_role(game: Rules, player: Any, side: str) -> Player:
     """The player itself, or the one that a function or a held player stands for."""
     if isinstance(player, type) and issubclass(player, Player):
@@ -51,7 +74,7 @@ def as_role(game: Rules, player: Any, side: str) -> Player:
     player = getattr(player, "_given", player)
     if callable(player) and not isinstance(player, Player | Measure | type):
         player = _function_as_player(game, player, side)
-    if not (isinstance(player, SIDE_CLASSES[side]) or visited(game, player, side)):
+    if not (isinstance(player, SIDE_CLASSES[side] | Mixed) or visited(game, player, side)):
         raise BadInput(f"{player!r} is not {'a learner' if side == LEARNER else 'an adversary'}")
     return player
 
@@ -100,6 +123,8 @@ def is_meant_for(game: Any, player: Any) -> bool:
 
 def can_play(game: Rules, player: Player, side: str) -> bool:
     """A player also plays a user's game in which its own turns are those of its role."""
+    if isinstance(player, Mixed):
+        return all(can_play(game, one, side) for one in player.players if isinstance(one, Player))
     if not isinstance(player, SIDE_CLASSES[side]):
         return visited(game, player, side) is not None
     if is_meant_for(game, player):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from olgame import native
-from olgame.core.casting import cast_for, visited
+from olgame.core.casting import cast_for, rules_between, visited
 from olgame.core.limits import checked_seed
 from olgame.core.randomness import note_started, within_match
 from olgame.core.roles import Learner
@@ -36,8 +36,8 @@ class Live:
     def __init__(self, game: Rules, player: Any, seed: int, repeat: int = 0, side: str | None = None) -> None:
         self._side = side = side or (LEARNER if isinstance(player, Learner) else NATURE)
         players = {side: player, OPPONENT[side]: CALLER}
-        rules = game.rules_for(
-            *({**players, side: cast_for(game, player, side)}[s] for s in (LEARNER, NATURE))
+        rules = rules_between(
+            game, *({**players, side: cast_for(game, player, side)}[s] for s in (LEARNER, NATURE))
         )
         protocol = next((p for p in (game.protocol, rules.protocol) if _runs_the_game(p, side)), None)
         relay = None if protocol else Schedule(game.protocol.relayed(side), ())
@@ -59,6 +59,8 @@ class Live:
         if name in self._turns:
             vars(self)[name] = functools.partial(self._call, self._turns[name])
             return vars(self)[name]
+        if self._seat.is_mixed and name in vars(Learner):  # its member's theorems are not its own
+            return getattr(self._table.players[self._side], name)
         running = self._seat.occupant.running
         home = visited(self._table.game, running, self._side)
         if home and any(turn.method == name for turn in home.protocol.of(LEARNER)):  # it would skip the seat

@@ -28,7 +28,7 @@ from olgame.core.parameters import hint_of
 from olgame.core.preparation import Preparation
 from olgame.core.randomness import Randomness
 from olgame.core.randomness.generators import global_generators
-from olgame.core.roles import Adversary, Learner, Player, Universal, defines, has_absences
+from olgame.core.roles import Adversary, Learner, Mixed, Player, Universal, defines, has_absences
 from olgame.core.rules import Rules, schedule_of
 from olgame.core.seat import CLEAR, FIRST_TURN, RESET, Horizon, Seat, Step
 from olgame.core.turns import LEARNER, NATURE, Turn
@@ -44,13 +44,18 @@ class Occupant:
     randomness: Randomness | None = None
     has_moved = False  # before a stand-in took its place
     has_joined = False  # a board
+    always_draws = False  # its stand-in, and by no generator of its own
+    is_compared = False  # with its plain self
     is_batched = False  # whether one call for many matches costs little more than one for a single match
 
     def __init__(self, seat: Seat, component: Any, game: Rules, against: Player | None = None) -> None:
         """A player must come from `cast_for`. An adversary is told the learner that it plays `against`."""
         self.seat, self.component, self.against = seat, component, against
         self.is_compiled = is_compiled(component)
-        self.prepares = isinstance(component, Adversary) and defines(type(component), "prepare")
+        self.prepares = isinstance(component, Mixed) or (
+            isinstance(component, Adversary) and defines(type(component), "prepare")
+        )
+        self.stand_ins: dict[int, Occupant] = {}  # by horizon, those that it would choose again
         self.side = side = seat.steps[0].turn.side
         self._game = as_seen_by(component, game, side) if isinstance(component, Player) else game
         home = visited(game, component, side)
@@ -154,8 +159,9 @@ class Occupant:
                 step.hide(hidden)
         if self._history:
             history.keep(self._history, seat, self._game.horizon)
-        if self.surroundings and not self.prepares:
+        if self.surroundings and not (self.prepares or self.is_compared):
             require_same_play(self, {})
+            self.is_compared = True
 
     @property
     def is_trusted(self) -> bool:
@@ -166,9 +172,8 @@ class Occupant:
 
     @property
     def runs_python(self) -> bool:
-        return not self.is_compiled or any(
-            getattr(value, "runs_python", False) for value in vars(self.component).values()
-        )
+        given = (getattr(value, "runs_python", False) for value in vars(self.component).values())
+        return not self.is_compiled or self.seat.is_mixed or any(given)
 
     @functools.cached_property
     def _shown_to(self) -> frozenset[str] | None:

@@ -1,4 +1,4 @@
-"""Starts an adversary that has a `prepare`, which may name a stand-in to play in its place."""
+"""Starts a mixture, or an adversary that has a `prepare`, which may name a stand-in to play in its place."""
 
 from typing import Any
 
@@ -14,8 +14,6 @@ class Preparation:
     def __init__(self, host: Any) -> None:
         self.host, self.seat = host, host.seat
         self.match = 0
-        # By horizon. A stand-in that was chosen without a draw would be chosen again, so a search runs once.
-        self.chosen: dict[int, Any] = {}
 
     def __call__(self, horizon: int) -> None:
         seat = self.seat
@@ -24,8 +22,10 @@ class Preparation:
         elif seat.occupant not in seat.former:
             seat.occupant.has_moved = any(step.unanswered for step in seat.steps)
             seat.former.append(seat.occupant)
-        occupant, is_repeatable = self.chosen.get(horizon, self.host), True
+        occupant, is_repeatable, seat.drawn = self.host, True, []
         for _ in range(MAX_STAND_INS):
+            while horizon in occupant.stand_ins:
+                occupant = occupant.stand_ins[horizon]
             occupant.sit()
             occupant.settle_in()
             occupant.game_view.horizon, seat.player.t = horizon, 0
@@ -34,12 +34,18 @@ class Preparation:
             stand_in = occupant.prepare() if occupant.prepares else None
             if stand_in is None:
                 if is_repeatable:
-                    self.chosen[horizon] = occupant
                     seat.prepares = occupant.prepares or seat.holder is not None
+                else:  # the game shows the next match's first readings before its player is known
+                    for slot in seat.readings.values():
+                        slot.is_read = True
                 return
-            drew_aside = occupant.randomness and occupant.randomness.has_drawn()
-            is_repeatable &= not drew_aside and seat.rng.bit_generator.state["state"]["state"][3] == before
+            drew = occupant.always_draws or (occupant.randomness and occupant.randomness.has_drawn())
+            drew = drew or seat.rng.bit_generator.state["state"]["state"][3] != before
+            is_repeatable &= not drew
             occupant.has_moved = False
             seat.former.append(occupant)
-            occupant = occupant.replaced_by(stand_in)
+            successor = occupant.replaced_by(stand_in)
+            if not drew:  # it would be chosen again, so a search runs once
+                occupant.stand_ins[horizon] = successor
+            occupant = successor
         raise BadInput(f"{seat.name}: each stand-in's prepare() returns another, and none plays")

@@ -150,6 +150,18 @@ class Universal(Player):
     games = (object,)
 
 
+class Mixed(Player):
+    """Has one of its `players` take its seat in each match. Only they are cast for a game."""
+
+    if TYPE_CHECKING:
+        players: Any
+
+
+def members_of(player: Any) -> tuple[Any, ...]:
+    """Those who may come to play for it: a mixture's players, or else itself."""
+    return player.players if isinstance(player, Mixed) else (player,)
+
+
 SIDE_CLASSES: dict[str, type[Player]] = {LEARNER: Learner, NATURE: Adversary}
 
 

@@ -1,4 +1,4 @@
-"""An adversary of any game that recites given moves."""
+"""A player of any game that recites given moves."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from olgame.arrays import Matrix
 from olgame.core.component import compiled
-from olgame.core.roles import Adversary, Universal
+from olgame.core.roles import Adversary, Learner, Universal
 from olgame.core.seat import Step
 from olgame.core.turns import NATURE
 from olgame.native import Record, prefetch, record_at
@@ -24,7 +24,7 @@ class _Lines(Record):
 
 
 class Lines:
-    """A table and a first column for each of nature's moves, in order. Copies of a player share them."""
+    """A table and a first column for each of one side's moves, in order. Copies of a player share them."""
 
     def __init__(self, places: list[tuple[Matrix, int]]) -> None:
         self.places = places
@@ -39,14 +39,10 @@ class Lines:
         return _Lines(lines=[_Line(rows=rows, start=start) for rows, start in self.places])
 
 
-@compiled
-class Script(Universal, Adversary):
+class _Reciting(Universal):
     """Plays row t in round t. An optional move that has no rows is not made."""
 
-    oblivious = True
-
     moves: Any
-    absences: bool = False
 
     def serve(self, step: Step) -> None:
         for place in range(len(step.moves)):
@@ -66,6 +62,18 @@ class Script(Universal, Adversary):
                     prefetch(rows[self.t + 4])
 
 
+@compiled
+class Script(_Reciting, Adversary):
+    oblivious = True
+
+    absences: bool = False
+
+
+@compiled
+class _LearnersScript(_Reciting, Learner):
+    pass
+
+
 _NO_ROWS = np.zeros((0, 1)), 0
 
 
@@ -75,10 +83,11 @@ def script_of(game: Any, tables: dict[str, Matrix], absences: bool) -> Script:
     return Script(Lines(places), absences)
 
 
-def script_in(game: Any, table: Matrix, starts: dict[str, int]) -> Script:
+def script_in(game: Any, table: Matrix, starts: dict[str, int], side: str = NATURE) -> Any:
     """A player of one table, as it is in each round. Each move begins at its column in `starts`."""
-    return Script(Lines([(table, starts[name]) if name in starts else _NO_ROWS for name in _names(game)]))
+    places = [(table, starts[name]) if name in starts else _NO_ROWS for name in _names(game, side)]
+    return (Script if side == NATURE else _LearnersScript)(Lines(places))
 
 
-def _names(game: Any) -> list[str]:
-    return [name for turn in game.protocol.of(NATURE) for name in turn.plays]
+def _names(game: Any, side: str = NATURE) -> list[str]:
+    return [name for turn in game.protocol.of(side) for name in turn.plays]

@@ -191,6 +191,8 @@ class Seat(Record):
         self.rng = holder.rng if holder else native.new_generator()
         self.occupant: Any = None
         self.former: list[Any] = []  # occupants that a stand-in has replaced in this match
+        self.is_mixed = False  # whether a mixture sits here
+        self.drawn: list[str] = []  # the label of the member that it drew, and of any that this one drew
         self.moves: dict[str, Slot] = {}
         self.readings = {name: Slot(name, spaces[name]) for turn in turns for name in turn.reads}
         steps = []
@@ -250,7 +252,12 @@ class Seat(Record):
 
     def drew(self) -> bool:
         """Whether its occupant, or a player that it holds, has drawn a random number in this match."""
-        return self.stream_drew() or any(randomness.has_drawn() for randomness in self.randomness())
+        drew_aside = any(randomness.has_drawn() for randomness in self.randomness())
+        return self.stream_drew() or drew_aside or self.has_mixture()
+
+    def has_mixture(self) -> bool:
+        """Whether a mixture sits here, or is held by whoever does."""
+        return any(seat.is_mixed for seat in self.family())
 
     def ever_drew(self) -> bool:
         """`drew`, where a draw from another generator than `rng` counts in an earlier match too."""

@@ -10,7 +10,7 @@ import numpy as np
 from olgame import native
 from olgame.arrays import Vector
 from olgame.core.board import CURVE_POINTS, Board, curve_rounds
-from olgame.core.casting import as_role, cast_for, is_at_home
+from olgame.core.casting import as_role, cast_for, is_at_home, rules_between
 from olgame.core.component import is_users
 from olgame.core.fields import state_names
 from olgame.core.gauges import running_gauge
@@ -39,7 +39,7 @@ class Table:
         # Both are checked before either is compiled, so that a mistake is reported at once.
         actors = {s: cast_for(game, p, s) for s, p in given.items() if p is not None and p is not CALLER}
         self.players = {side: as_role(game, given[side], side) for side in actors}
-        rules: Rules = game.rules_for(*(given | actors).values())
+        rules: Rules = rules_between(game, *(given | actors).values())
         names = {LEARNER: "the learner", NATURE: "nature", GAME: game.protocol.title}
         names |= {side: CALLER for side in given if given[side] is CALLER}
         names |= {side: player.label for side, player in self.players.items()}
@@ -91,12 +91,12 @@ class Table:
     def is_compiled(self) -> bool:
         """Whether all the players who move are native code."""
         seats = *self.board.learner.family(), *self.board.nature.family()
-        return all(seat.occupant.is_compiled for seat in seats if seat.occupant)
+        return all(seat.occupant.is_compiled and not seat.is_mixed for seat in seats if seat.occupant)
 
     @property
     def prepares(self) -> bool:
-        """Whether an adversary's `prepare` runs at the start of the next match."""
-        return any(seat.prepares for seat in self.board.nature.family())
+        """Whether an adversary's `prepare`, or a mixture's draw, comes at the start of the next match."""
+        return any(seat.prepares for seat in (*self.board.learner.family(), *self.board.nature.family()))
 
     @property
     def runs_python(self) -> bool:
@@ -192,8 +192,8 @@ class Table:
 
     @functools.cached_property
     def is_at_home(self) -> bool:
-        """Whether the learner is written for this game, and so its theorems are about it."""
-        return is_at_home(self.game, self.learner.component)
+        """Whether the learner is written for this game and mixes no others, so that its theorems hold."""
+        return is_at_home(self.game, self.learner.component) and not self.board.learner.has_mixture()
 
     @functools.cached_property
     def samples(self) -> bool:

@@ -65,6 +65,9 @@ class Match:
     """The learner's proven bounds on those of them for which it has one."""
     adversary_bound: float | None = None
     """Where a learner takes nature's seat, its proven bound on its own regret."""
+    learner_member: str | None = None
+    """If the learner is a mixture, the label of the member that it drew."""
+    adversary_member: str | None = None
     learner_state: Any = None
     """The learner as the match left it. A pickled match keeps none of these three."""
     adversary_state: Any = None
@@ -100,7 +103,9 @@ class Match:
             for name, value in self.measures.items()
         )
         rest += ", BOUND BROKEN" * self.broken
-        return f"<{self.learner} against {self.adversary}: regret {self.regret:.6g}, {bound}{kind}{rest}>"
+        sides = (self.learner, self.learner_member), (self.adversary, self.adversary_member)
+        learner, adversary = (f"{member} from {label}" if member else label for label, member in sides)
+        return f"<{learner} against {adversary}: regret {self.regret:.6g}, {bound}{kind}{rest}>"
 
     @property
     def regret(self) -> float:
@@ -262,6 +267,8 @@ def _finish(table: Table, record: bool) -> Match:
         opening=board.opening_moves(),
         regrets=board.curve[: board.t].copy() if record and len(board.curve) == board.horizon else None,
         learner_drew=board.learner_drew(),
+        learner_member=next(iter(board.learner.drawn), None),
+        adversary_member=next(iter(board.nature.drawn), None),
         moves=board.moves() if record else {},
         _paid=board.payments() if record else None,
     )
@@ -271,7 +278,7 @@ def _finish(table: Table, record: bool) -> Match:
         learner = table.learner.running
         if table.is_at_home:
             match.why_no_bound = board.rules.occupant.running.why_no_bound(learner, summary)
-        elif states_theorem(type(learner)) and (role := learner._role()):
+        elif states_theorem(type(learner)) and (role := learner._role()) and not board.learner.has_mixture():
             match.why_no_bound = f"the learner's theorem is about {role._home.__name__}"
     for name, seat in zip(_STATES, (board.learner, board.nature, board.rules), strict=True):
         setattr(match, name, seat.occupant and seat.occupant.final_state())

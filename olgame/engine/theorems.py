@@ -71,6 +71,8 @@ def natures_bound(table: Table, summary: Summary) -> float | None:
     guest, shown = table.nature and table.nature.running, summary.shown_to(NATURE)
     if shown is None or not isinstance(guest, Learner) or guest.bound_kind != "always":
         return None
+    if table.board.nature.has_mixture():
+        return None
     return _as_bound(_in_units(table, guest.bound(shown), NATURE))
 
 

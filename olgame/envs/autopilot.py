@@ -7,12 +7,14 @@ import numpy as np
 
 from olgame.core import LEARNER, NATURE, Adversary, Learner
 from olgame.core.casting import as_role, cast_for, visited
+from olgame.core.roles import members_of
 from olgame.core.seat import Step
 from olgame.envs.matches import Matches
 from olgame.envs.policy import Policy
 from olgame.envs.seat_options import ACTIONS
 from olgame.envs.zoo import AGENTS, GameAECEnv, moving_steps
 from olgame.errors import BadInput
+from olgame.mixture import Mixture
 from olgame.names import as_player
 
 
@@ -67,9 +69,9 @@ class Autopilot:
         if self._side not in matches.sides:
             raise BadInput(f"{self.player.label} cannot take the {matches.sides[0]} seat")
         self._buffers = matches.buffers[matches.sides.index(self._side)]
-        self._is_direct = self._was_trained_here()
+        is_direct = min(map(self._was_trained_here, members_of(self.player)))
         options = {"discrete": True, "action": self._buffers.options.get("action", ACTIONS[0])}
-        if not self._is_direct and (self._buffers.options.get("discrete") or self._buffers.form):
+        if not is_direct and (self._buffers.options.get("discrete") or self._buffers.form):
             name = "action" if self._buffers.form else "discrete"
             raise BadInput(
                 f"{self.player.label} plays the game's own moves, so make the environment without "
@@ -80,9 +82,9 @@ class Autopilot:
         self._moves: dict[str, Any] = {}
         self._answer: tuple[Any, Any] = None, None  # when a policy was last asked, and its action
 
-    def _was_trained_here(self) -> bool:
+    def _was_trained_here(self, policy: Any) -> bool:
         """Whether it is a policy whose actions or turns are the environment's, and not those of a match."""
-        policy, training = self.player, self._buffers.training
+        training = self._buffers.training
         if not isinstance(policy, Policy):
             return False
         is_parallel, options = policy.simultaneous and training["simultaneous"], training["options"]
@@ -133,6 +135,9 @@ class Autopilot:
         seed, repeat = int(matches.episodes.seeds[0]), int(matches.episodes.repeats[0])
         board, episode = matches.table().board, matches.episode()
         player: Any = self.player
+        player = player.member(self._side, seed, repeat) if isinstance(player, Mixture) else player
+        player = as_role(game, player, self._side)
+        self._is_direct = self._was_trained_here(player)
         player = dataclasses.replace(player, simultaneous=False) if self._is_direct else player
         self._live, self._seat = game.start(player, seed, repeat, self._side), getattr(board, self._side)
         self._live._readings = {name: slot.values for name, slot in self._seat.readings.items()}

@@ -7,18 +7,19 @@ import numpy as np
 
 from olgame import native
 from olgame.arrays import Indices, Matrix, Vector
+from olgame.core import LEARNER, NATURE
 from olgame.core.board import Board, most_in_turns
+from olgame.core.lots import Lot, stream_of
 from olgame.core.seat import FIRST_TURN, Step
 from olgame.core.slots import Slot
 from olgame.envs.buffers import Buffers
 from olgame.envs.encoding import BEGIN, DECODE, LEARN, OBSERVE, Encoding
 from olgame.envs.rewards import FINAL_MEASURE, LOSS, MEASURE, REGRET
 from olgame.errors import BadInput
-from olgame.native import Pointer, Record, Stream, exported, kinds, record_at
-from olgame.numerics import assign, pick
+from olgame.native import Pointer, Record, exported, kinds, record_at
+from olgame.numerics import assign
 
 ILLEGAL = -1
-_POOL_STREAM = 3
 _FIRST_LATER = 2**62  # the repeat of a seed's second episode; no tournament has so many
 _WORTH_COMPILING = 16  # environments, for the calls that let them take turns
 
@@ -112,8 +113,8 @@ class Episodes(Record):
     episodes: list[Episode]
     buffers: list[Buffers]  # for each agent
     pool: int
-    shares: Vector  # of the episodes that each opponent gets
-    rng: Stream
+    lot: Lot  # which draws the opponent as a mixture of the pool would
+    stream: int
     current: Indices  # each environment's place in `episodes`
     seeds: Indices
     repeats: Indices
@@ -133,10 +134,11 @@ class Episodes(Record):
     values: Vector  # of the measure
     totals: Matrix  # written when a match ends
 
-    def __init__(self, episodes: list[Episode], count: int, actions: int, **settings: Any) -> None:
-        super().__init__(
-            episodes=episodes, pool=len(episodes) // count, rng=native.new_generator(), **settings
-        )
+    def __init__(
+        self, episodes: list[Episode], count: int, actions: int, shares: Vector, **settings: Any
+    ) -> None:
+        super().__init__(episodes=episodes, pool=len(episodes) // count, lot=Lot(shares), **settings)
+        self.stream = stream_of(NATURE if episodes[0].board.nature.occupant else LEARNER)
         for opponent in range(self.pool):
             own, board = episodes[opponent :: self.pool], episodes[opponent].board
             most = most_in_turns(board) if count >= (2 if board.is_batched else _WORTH_COMPILING) else 1
@@ -176,8 +178,7 @@ class Episodes(Record):
             self.over[i] = 1
             self.repeats[i] = max(self.repeats[i] + 1, _FIRST_LATER) if self.repeats[i] >= 0 else 0
             if self.pool > 1:
-                native.reseed(self.rng, self.seeds[i], self.repeats[i], _POOL_STREAM)
-                self.current[i] = i * self.pool + pick(self.shares, self.rng.random())
+                self.current[i] = i * self.pool + self.lot.draw(self.seeds[i], self.repeats[i], self.stream)
 
     @exported()
     def open(self, place: int) -> None:

@@ -21,6 +21,7 @@ from olgame.envs.seat_options import options_of
 from olgame.envs.seeds import Seeds
 from olgame.envs.specs import decoded
 from olgame.errors import BadArguments, BadInput, NotPlaying
+from olgame.mixture import Mixture, flattened
 from olgame.names import as_player
 from olgame.text import distinct
 
@@ -81,6 +82,7 @@ def _pool(game: Game, sides: tuple[str, ...], given: dict[str, Any]) -> tuple[li
     shares = checked_shares(
         f"{role}'s", list(named.values()) if isinstance(named, dict) else None, len(players)
     )
+    players, shares = flattened(players, shares)  # with a table each, batched members are still stacked
     return [(None, player) if side == NATURE else (player, None) for player in players], shares
 
 
@@ -116,7 +118,8 @@ class Matches:
     ) -> None:
         for_torchrl = _for_torchrl(given)
         given = decoded(given)
-        is_listed = any(isinstance(given.get(role), list | tuple | dict) for role in ("learner", "adversary"))
+        opponent = given.get("learner", given.get("adversary"))
+        is_listed = isinstance(opponent, list | tuple | dict | Mixture)
         self.game = game = _game(name, given)
         self.sides, self.count, self.render_mode = sides, count, render_mode
         options = [

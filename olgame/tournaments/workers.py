@@ -148,6 +148,6 @@ def _is_safe(part: Any) -> bool:
         safe = native.is_own(type(part)) or is_compiled(part)
         safe = safe and not (isinstance(part, Game) and part.compared_moves)
         return safe and all(map(_is_safe, vars(part).values()))
-    if isinstance(part, dict):
-        return all(map(_is_safe, [*part, *part.values()]))
+    if isinstance(part, dict | tuple):
+        return all(map(_is_safe, part.items() if isinstance(part, dict) else part))
     return not callable(part) or hasattr(part, "py_func")

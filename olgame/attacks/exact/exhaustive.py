@@ -39,12 +39,13 @@ class Exhaustive(Rehearsal):
         self.moves = self.tried_moves or len(self.forms)
 
     @classmethod
-    def count(cls, game: Game) -> float:
+    def count(cls, game: Game, side: str = NATURE) -> float:
         """How many sequences there are to play. It is infinite beyond 2^62, or if a move would be missed."""
-        spaces, rounds = [*Columns(game).spaces.values()][: cls.tried_moves], game.horizon - cls.solved_rounds
+        spaces = [*Columns(game, side).spaces.values()][: cls.tried_moves]
+        rounds = game.horizon - cls.solved_rounds
         each = math.prod(space.count_extremes() for space in spaces)
         is_finite = all(one.reach == one.bounds and (one.form != IN_BALL or one.size == 1) for one in spaces)
-        is_finite &= not any(turn.optional and turn.plays for turn in game.protocol.of(NATURE))
+        is_finite &= not any(turn.optional and turn.plays for turn in game.protocol.of(side))
         return each**rounds if is_finite and rounds * math.log2(each) < 62 else math.inf
 
     @classmethod
@@ -53,11 +54,12 @@ class Exhaustive(Rehearsal):
         rounds = _ROUNDS[not (target and target.calls_python)] * (
             _STACKED if target and target.stack > 1 else 1
         )
-        return game.horizon * cls.count(game) <= rounds * budget
+        return game.horizon * cls.count(game, target.side if target else NATURE) <= rounds * budget
 
     def worst_sequence(self) -> tuple[float, Matrix] | None:
         """The largest score and its moves, or None if the learner or the game draws on some sequence."""
-        count, size = int(self.count(self.table.game)), 2**6 if self.table.runs_python else 2**14
+        count = int(self.count(self.table.game, self.target.side))
+        size = 2**6 if self.table.runs_python else 2**14
         with contextlib.ExitStack() as stack:
             stack.enter_context(self.at_work())
             progress = stack.enter_context(Progress("Trying every sequence", count))
@@ -69,9 +71,8 @@ class Exhaustive(Rehearsal):
                 stop = min(start + size, count)
                 group = [self, *others][: stop - start]
                 is_sure = self._scan_together(group, start) if others else self.scan(start, stop)
-                if not is_sure or any(
-                    one.board.learner.ever_drew() or one.board.rules.ever_drew() for one in group
-                ):
+                seats = (s for one in group for s in (one.board.learner, one.board.nature, one.board.rules))
+                if not is_sure or any(seat.ever_drew() for seat in seats):
                     return None
                 progress.advance(stop - start)
             first = max([self, *others], key=lambda one: (one.best, -one.sequence))
@@ -103,8 +104,9 @@ class Exhaustive(Rehearsal):
         for sequence in range(start, stop):
             self.write(sequence)
             score = self.completed_score()
-            if native.has_drawn(self.board.learner.rng) or native.has_drawn(self.board.rules.rng):
-                return False
+            for seat in (self.board.learner, self.board.nature, self.board.rules):
+                if native.has_drawn(seat.rng):
+                    return False
             if score > self.best:
                 self.best, self.sequence = score, sequence
         return True

@@ -33,6 +33,7 @@ class Annealer(Rehearsal):
     rng: Stream
     widest: int
     distinct: int  # the actions that are edited; in a cycle, the others copy them
+    kept_rounds: int
     period: int  # of the sequence, or 0 if it need not repeat
     low: int  # the rounds in which the script may differ from `current`
     high: int
@@ -47,7 +48,7 @@ class Annealer(Rehearsal):
         self, target: Target, rounds: int | None = None, distinct: int | None = None, tactics: Any = None
     ) -> None:
         super().__init__(target, rounds)
-        self.tactics = tactics
+        self.tactics, self.kept_rounds = tactics, target.kept_rounds
         sizes = np.diff(self.starts)
         self.widest, self.distinct = int(sizes.argmax()), distinct or int(sizes.max())
         self.current, self.best = np.zeros((2, *self.script.shape))
@@ -103,6 +104,7 @@ class Annealer(Rehearsal):
             first, last = self.edit()
             low, high = min(low, first), max(high, last)
         self.repair(low, high)
+        self.restore(low, self.kept_rounds)
         if self.period > 0:
             self.make_cycle(low)
             low, high = 0, len(self.current)

@@ -48,7 +48,7 @@ def search(
             target.seated(opening)[0].close()
             if target.is_dear:
                 target.to_beat = solved.score
-                return _best_few([solved, *tactics.candidates(target, budget)])[0]
+                return best_few([solved, *tactics.candidates(target, budget)])[0]
         target.draws = target.unseeded = is_unseeded(game, learner, opening)
         # This match shows whether the learner draws and is compiled, and so how much work lies ahead.
         starts = [*[solved] * bool(solved), *_scored(target, opening, tactics.opening_method, SEED)]
@@ -81,7 +81,7 @@ def _findings(
         is_solved = target.goal.is_regret and any(one.method in _PROOFS and not one.untried for one in starts)
         is_settled = is_solved or not pays(ceiling, best, _NEAR)
         findings += _improved(real, target, tactics, findings, is_settled, seed)
-    return _best_few(findings, len(findings))
+    return best_few(findings, len(findings))
 
 
 def _scored_afresh(target: Target, findings: list[Finding]) -> list[Finding]:
@@ -99,17 +99,17 @@ def _candidates(target: Target, tactics: Any, seed: int, starts: list[Finding]) 
         findings += square_waves(target, target.budget)
     findings += _built_in(target, tactics, seed, max(finding.score for finding in findings))
     if tactics.tries_cycles and target.goal.is_regret:
-        findings += _better_cycle(target, _best_few(findings)[0], seed)
+        findings += _better_cycle(target, best_few(findings)[0], seed)
     if target.draws:
         if not tactics.may_react:
             findings = [one for finding in findings for one in _fixed(target, finding)]
             findings = findings or [*square_waves(target, target.budget)]
-        target.gauge_noise([_best_few(findings)[0].adversary, tactics.opening()])
+        target.gauge_noise([best_few(findings)[0].adversary, tactics.opening()])
         findings = [
             one._replace(score=target.score(one.adversary, SEED, target.judging_repeats))
-            for one in _best_few(findings, 3 * _POLISHED)
+            for one in best_few(findings, 3 * _POLISHED)
         ]
-    return _best_few(findings)
+    return best_few(findings)
 
 
 def _fixed(target: Target, finding: Finding) -> list[Finding]:
@@ -145,7 +145,7 @@ def _improved(
         found += _polished(twin, tactics, starts, seed, True)
     found += _polished(twin, tactics, starts + found, seed, is_settled)
     # The beam's are polished apart, so that they take the polish from no other start.
-    if beamed and pays(_best_few(beamed)[0].score, _best_few(starts + found)[0].score, 1e-11):
+    if beamed and pays(best_few(beamed)[0].score, best_few(starts + found)[0].score, 1e-11):
         found += beamed + (_polished(twin, tactics, beamed, seed, True) if twin.effort.left > 0 else [])
     return found
 
@@ -154,7 +154,7 @@ def _polished(
     target: Target, tactics: Any, starts: list[Finding], seed: int, is_settled: bool
 ) -> list[Finding]:
     """The best edit of the best few, if it beats them."""
-    finalists = _best_few(starts)
+    finalists = best_few(starts)
     # A polish would fit itself to greater noise.
     if target.repeats <= 2 and (draft := polish(target, tactics, finalists, seed, is_settled)):
         adversary, origin = replay_of(target.game, draft.script, draft.chain.declared), draft.chain.origin
@@ -171,7 +171,7 @@ def _planned(target: Target, adapts: bool, plan: Any) -> Adversary:
     return adversary
 
 
-def _best_few(findings: list[Finding], count: int = _POLISHED) -> list[Finding]:
+def best_few(findings: list[Finding], count: int = _POLISHED) -> list[Finding]:
     """The best first. Of equals, which are mostly one sequence, the earliest stands for all."""
     distinct: dict[float, Finding] = {}
     for finding in findings:

@@ -23,7 +23,7 @@ from olgame.attacks.search.phases import (
     ObliviousPhases,
     Phases,
 )
-from olgame.attacks.sequences import Columns, Moves, natures_moves
+from olgame.attacks.sequences import Columns, Moves, moves_by
 from olgame.attacks.target import Target
 from olgame.core import LEARNER, NATURE, Adversary
 from olgame.core.spaces import SIGNED, WHOLE
@@ -91,7 +91,7 @@ class PhaseAnnealer(Annealer):
         self.script[:] = plan
         self.board.keep_moves()
         self.score()
-        return natures_moves(self.target.game, self.board.moves() | self.board.opening_moves())
+        return moves_by(self.target.game, NATURE, self.board.moves() | self.board.opening_moves())
 
     # All that follows is compiled.
 

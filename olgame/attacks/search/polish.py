@@ -19,7 +19,7 @@ def polish(target: Target, tactics: Any, starts: list[Finding], seed: int, is_se
 
     It has less patience if the best start `is_settled`: proven among extreme points, or close to a ceiling.
     """
-    game, effort, columns = target.game, target.effort, Columns(target.game)
+    game, effort, columns = target.game, target.effort, Columns(target.game, target.side)
     afforded = effort.whole / target.cost_of_a_trial
     trials = max(_FIRST_SHARE * afforded, min(_LEAST_TRIALS, afforded / 8))
     steps = int(trials / 6)

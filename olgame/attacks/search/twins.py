@@ -50,7 +50,7 @@ def quickened(target: Target) -> Target:
 def _twin(occupant: Occupant) -> Any:
     """The attributes that a match has set or changed become state."""
     given, cls = occupant.component, type(occupant.component)
-    if "print" in names_used(cls) or (is_own(cls) and not is_compiled(cls)):
+    if "print" in names_used(cls) or (is_own(cls) and not is_compiled(cls)) or occupant.seat.is_mixed:
         raise _NoTwin
     own = {name: value for name, value in vars(given).items() if name != "_schedule"}
     declared = {"_seat", "_record", "_schedule", *parameter_names(cls), *state_names(cls)}

@@ -129,7 +129,7 @@ class ExpertsGame(Game):
         return _Absences(*given, bool(getattr(learner, "absences", True))) if may_lack else self
 
     def start(self, player: Player, seed: int = 0, repeat: int = 0, side: str | None = None) -> Any:
-        if isinstance(player, HedgeLearner) and player._role() is HedgeLearner:
+        if isinstance(player, Learner) and player._role() is HedgeLearner:
             return LiveHedgeLearner(self, player, seed, repeat, LEARNER)
         if isinstance(player, Learner) and side != NATURE:
             return LiveLearner(self, player, seed, repeat, LEARNER)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from olgame import attacks
-from olgame.arrays import Matrix
+from olgame.arrays import Matrix, Vector
 from olgame.attacks import Finding, Target, Value, best_switches
 from olgame.attacks.search.switching import probes
-from olgame.attacks.sequences import Columns
+from olgame.attacks.sequences import Columns, Moves
 from olgame.core import LEARNER, Adversary, Learner
 from olgame.core.casting import cast_for
 from olgame.games.hedge import minimax
@@ -37,6 +37,9 @@ class LossTactics(attacks.Tactics):
         shape = self.game.horizon, self.game.n
         for best, (low, high) in itertools.product({0, self.game.n - 1}, [(0, 1), (0, 0.5), (0.2, 0.8)]):
             yield self.as_table(rng.random(shape) < np.where(np.arange(self.game.n) == best, low, high))
+
+    def best_move(self, moves: Moves, shares: Vector) -> Any:
+        return 1.0 * (np.arange(self.game.n) == (shares @ moves["losses"]).argmin())
 
     def probes(self) -> Iterator[Matrix]:
         """The totals stay close, and then drift apart in either order."""

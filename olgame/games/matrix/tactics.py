@@ -6,6 +6,7 @@ import numpy as np
 
 from olgame.arrays import Vector
 from olgame.attacks import Tactics
+from olgame.attacks.sequences import Moves
 from olgame.core import Adversary, compiled, state
 from olgame.engine.verdicts import rounding
 from olgame.games.matrix.roles import MatrixAdversary
@@ -31,9 +32,14 @@ class BlindColumn(MatrixAdversary):
 
 class MatrixTactics(Tactics):
     opening_method = "the row's worst column in each round"
+    shows_only_moves = True
 
     def blind(self) -> Adversary:
         return BlindColumn()
+
+    def best_move(self, moves: Moves, shares: Vector) -> Any:
+        losses = self.game.losses @ (shares @ moves["column_weights"])
+        return 1.0 * (np.arange(self.game.rows) == losses.argmin())
 
     @property
     def tie(self) -> float:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from olgame.attacks import Finding, Tactics, Target, Value, best_switches
 from olgame.attacks.exact.exhaustive import Exhaustive
 from olgame.attacks.search.annealing import Annealer
 from olgame.attacks.search.switching import probes
-from olgame.core import Adversary, Game, compiled, state
+from olgame.attacks.sequences import Moves
+from olgame.core import NATURE, Adversary, Game, compiled, state
 from olgame.core.spaces import SUMS_TO_ONE
 from olgame.games.portfolio import minimax
 from olgame.games.portfolio.returns import pay_on
@@ -51,7 +53,7 @@ class _OneAssetADay(Exhaustive):
         self.forms[0], self.highs[0] = SUMS_TO_ONE, 1.0
 
     @classmethod
-    def count(cls, game: Game) -> float:
+    def count(cls, game: Game, side: str = NATURE) -> float:
         return game.width**game.horizon if game.horizon * math.log2(game.width) < 62 else math.inf
 
 
@@ -95,6 +97,12 @@ class PortfolioTactics(Tactics):
         for others, switch in itertools.product((0.0, 0.5, 0.9), (horizon, horizon // 2)):
             winners = np.where(np.arange(horizon) < switch, 0, n - 1)
             yield np.where(np.arange(n) == winners[:, None], 1.0, others)
+
+    def best_move(self, moves: Moves, shares: Vector) -> Any:
+        """An asset that is best in every version. A hedge between them has no closed form."""
+        returns = moves["returns"]
+        is_best = (returns == returns.max(axis=1, keepdims=True)).all(axis=0)
+        return 1.0 * (np.arange(self.game.n) == is_best.argmax()) if is_best.any() else None
 
     def value(self) -> Value:
         return Value(minimax.value(self.game.n, self.game.horizon), True)
