@@ -32,7 +32,7 @@ class WorstCase(Universal, Adversary):
     margin
         For the linear game, in (0, 0.999999].
     budget
-        The effort of the attack, as a multiple of the default.
+        The effort of the attack, as a multiple of the default. With 0 it keeps to the game's own plans.
     measure, limits, adaptive
         As in `olgame.attack`. A measure or a limit needs a learner that it can see.
 

@@ -86,7 +86,7 @@ def best_response(game: Game, adversary: Any, seed: int = 0, budget: float | Non
     seed
         It fixes the search's own draws, and the seeds on which the result is measured.
     budget
-        The work of every method, as a multiple of the default.
+        The work of every method, as a multiple of the default. With 0 no script is improved by edits.
 
     Returns
     -------
@@ -230,7 +230,7 @@ class _Nature:
             return None
         target = self.target(self.members[0])
         target.seated(target.random_adversary())[0].close()  # which shows what a round costs
-        found = Exhaustive.fits(self.game, self.budget, target) and Exhaustive(target).worst_sequence()
+        found = Exhaustive.fits(self.game, self.budget or 1.0, target) and Exhaustive(target).worst_sequence()
         return self.scored(recital_of(self.game, found[1]), "exhaustive search") if found else None
 
     def _constants(self) -> Iterator[Matrix]:

@@ -62,6 +62,7 @@ def attack(
         It fixes the search's own draws, and the seeds on which a learner that draws is measured.
     budget
         The work of every method, as a multiple of the default. With more, larger games are solved exactly.
+        With 0 there is no search: only the exact methods and the game's own plans, which compile far sooner.
     margin
         In a game with labelled points, what they keep to a separator: 0.1 by default.
 
@@ -201,7 +202,7 @@ def _best_found(
     tactics: Tactics, learner: Learner, budget: float, seed: int
 ) -> tuple[Finding, Finding | None]:
     """The worst that any method finds, and the exact solution if there is one that a replay confirms."""
-    solved, target = tactics.solve(learner, budget), Target(tactics.game, learner, tactics.goal)
+    solved, target = tactics.solve(learner, budget or 1.0), Target(tactics.game, learner, tactics.goal)
     is_confirmed = solved and abs(target.score(solved.adversary) - solved.score) <= tie_of(
         tactics, learner, solved
     )
@@ -252,9 +253,9 @@ def _is_extreme(match: Match) -> bool:
 
 
 def checked_budget(budget: Any) -> float:
-    if budget is not None and not (isinstance(budget, numbers.Real) and 0 < budget <= MAX_BUDGET):  # type: ignore[operator]
+    if budget is not None and not (isinstance(budget, numbers.Real) and 0 <= budget <= MAX_BUDGET):  # type: ignore[operator]
         raise BadInput(
-            f"budget is a multiple of the default effort, above 0 and at most {MAX_BUDGET:,}, not {budget!r}"
+            f"budget is a multiple of the default effort, from 0 to {MAX_BUDGET:,}, not {budget!r}"
         )
     return 1.0 if budget is None else float(budget)
 

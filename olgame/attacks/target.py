@@ -89,6 +89,7 @@ class Target:
         self.needed_repeats = _REPEATS
         self.stack = 1  # the matches that cost about as much together as one does alone
         self.most_stacked = _STACK
+        self.keeps_to_plans = False  # the game's own, with no search beyond them
         self.to_beat = -math.inf  # a score that a plan must show at first sight, to be searched further
 
     def with_players(self, game: Game, learner: Learner) -> "Target":

@@ -33,7 +33,9 @@ def command(
     limit: options.Limits = None,
     adaptive: options.Adaptive = None,
     margin: Annotated[float | None, typer.Option(help="Linear game: what the points keep (0.1).")] = None,
-    budget: Annotated[float | None, typer.Option(help="A multiple of the default effort.")] = None,
+    budget: Annotated[
+        float | None, typer.Option(help="A multiple of the default effort; 0 for no search.")
+    ] = None,
     seed: options.Seed = 0,
     out: Annotated[
         str | None,

@@ -14,22 +14,30 @@ from olgame.catalogue import everyone
 from olgame.catalogue import games as built_in_games
 from olgame.cli import options
 from olgame.cli.options import count_option
-from olgame.core import LEARNER, NATURE
+from olgame.core import LEARNER, NATURE, Game
 from olgame.engine.verdicts import MIN_REPEATS
 from olgame.errors import BadInput
 from olgame.names import as_player
 from olgame.text import distinct
 from olgame.tournaments.measuring import with_measures
-from olgame.tournaments.pairings import pair_up
+from olgame.tournaments.pairings import Pairing, pair_up
 from olgame.tournaments.run import play_pairings
 from olgame.tournaments.sweeps import mark
 
 _CONNECT = 10  # seconds
 _SWEEP = " Repeat it to sweep."
 _MANY = " Repeat it for more. Default: every built-in one."
+_QUICK_WORST = "WorstCase(budget=0, name='WorstCase')"
+_LECTURES = {
+    "hedge": (["EWA", "RWM", "DProd"], ["Oscillating", _QUICK_WORST]),
+    "linear": (["Perceptron"], ["Separable", _QUICK_WORST]),
+}
 
 
 def command(
+    lectures: Annotated[
+        bool, typer.Option("--lectures", help="Play the lectures' four learners against their three natures.")
+    ] = False,
     learner: Annotated[list[str] | None, typer.Option(help=options.LEARNER_HELP + _MANY)] = None,
     adversary: Annotated[list[str] | None, typer.Option(help=options.ADVERSARY_HELP + _MANY)] = None,
     game: Annotated[
@@ -62,26 +70,19 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Play every learner against every adversary, and print the regret table."""
-    learners = [as_player(name, LEARNER) for name in learner or ()]
-    adversaries = options.adversaries(adversary or (), limit, adaptive)
-    named = learners + adversaries
-    axes: list[Any] = [n or [None], horizon or [None], loss or [None]]
-    points = dict.fromkeys(itertools.product(*axes))
-    every = game is not None and game.lower() == "all"
-    name = None if every else game
-    fitting = [options.games(name, width, rounds, rule, sample, named) for width, rounds, rule in points]
-    if len(set(loss or ())) > 1:
-        for made, (*_, rule) in zip(fitting, points, strict=True):
-            mark(made, {"loss": rule})
-    kinds = list(zip(*fitting, strict=True))  # each kind of game, at every point
-    games = list(itertools.chain(*kinds) if every else kinds[0])
-    pairings = [
-        pairing._replace(labels=(label, *pairing.labels[1:]))
-        for label, rules in zip(distinct([repr(rules) for rules in games]), games, strict=True)
-        for pairing in pair_up(
-            rules, learners or everyone(rules, LEARNER), adversaries or everyone(rules, NATURE)
+    if lectures and (game or learner or adversary):
+        raise BadInput(
+            "--lectures chooses the games and the players; leave out --game, --learner and --adversary"
         )
-    ]
+    axes: list[Any] = [n or [None], horizon or [None], loss or [None]]
+    points = list(dict.fromkeys(itertools.product(*axes)))
+    pairings: list[Pairing] = []
+    for name, names in _LECTURES.items() if lectures else [(game, (learner or [], adversary or []))]:
+        players = (
+            [as_player(one, LEARNER) for one in names[0]],
+            options.adversaries(names[1], limit, adaptive),
+        )
+        pairings += _pairings(_games(name, points, sample, [*players[0], *players[1]]), *players)
     pairings = with_measures(pairings, options.measures(measure))
     if dask is not None and timeout is not None:
         raise BadInput("--timeout needs olgame's own processes, since Dask's cannot be stopped; drop one")
@@ -91,12 +92,38 @@ def command(
         options.print_json(results.frame.to_dicts())
     else:
         print(results.to_text(brief=repeats is None))
-        if game is None and not named and len(fitting[0]) > 1:
-            others = ", ".join(
-                name for name, cls in built_in_games().items() if cls in map(type, fitting[0][1:])
+        if lectures:
+            print(
+                "\nFor every learner and adversary, give --game hedge, linear or all instead.",
+                file=sys.stderr,
             )
-            print(f"\nThere are more games: add --game {others} or all.", file=sys.stderr)
+        elif not (game or learner or adversary) and (others := _other_games(points[0], sample)):
+            print(f"\nThere are more games: add --game {', '.join(others)} or all.", file=sys.stderr)
     raise typer.Exit(int(not results.ok))
+
+
+def _games(name: str | None, points: list[Any], sample: bool, players: list[Any]) -> list[Game]:
+    """The game of that name, or else the first that fits, or all; each at every point of the sweep."""
+    every = name is not None and name.lower() == "all"
+    fitting = [options.games(None if every else name, n, T, loss, sample, players) for n, T, loss in points]
+    if len({loss for *_, loss in points}) > 1:
+        for made, (*_, loss) in zip(fitting, points, strict=True):
+            mark(made, {"loss": loss})
+    kinds = list(zip(*fitting, strict=True))
+    return list(itertools.chain(*kinds) if every else kinds[0])
+
+
+def _other_games(point: Any, sample: bool) -> list[str]:
+    fitting = [type(game) for game in _games("all", [point], sample, [])[1:]]
+    return [name for name, cls in built_in_games().items() if cls in fitting]
+
+
+def _pairings(games: list[Game], learners: list[Any], adversaries: list[Any]) -> Iterator[Pairing]:
+    for label, game in zip(distinct([repr(game) for game in games]), games, strict=True):
+        for pairing in pair_up(
+            game, learners or everyone(game, LEARNER), adversaries or everyone(game, NATURE)
+        ):
+            yield pairing._replace(labels=(label, *pairing.labels[1:]))
 
 
 @contextlib.contextmanager

@@ -221,7 +221,17 @@ def test_perceptron_is_exact_only_where_it_meets_its_theorem(dim, mistakes, is_e
     assert found.bound == pytest.approx(25)
 
 
-@pytest.mark.parametrize("budget", [0, -1, math.nan, math.inf, "more"])
+def test_no_budget_keeps_the_exact_methods_and_the_plans():
+    game = og.HedgeGame(2, 100)
+    solved, planned = (og.attack(game, learner, budget=0) for learner in ("RWM", "DProd"))
+    assert (solved.exact, solved.regret) == (True, pytest.approx(12.018984))
+    assert (planned.exact, planned.method) == (False, "switch-point search")
+    assert planned.regret == og.play(game, "DProd", planned.adversary).regret > 35
+    assert og.attack(og.BanditGame(2, 50), "Exp3", budget=0).match.oblivious
+    assert og.best_response(game, "Greedy", budget=0).regret < 1
+
+
+@pytest.mark.parametrize("budget", [-1, math.nan, math.inf, "more"])
 def test_a_bad_budget_is_refused(budget):
     with pytest.raises(og.BadInput, match="budget"):
         og.attack(og.HedgeGame(2, 5), EWA(), budget=budget)

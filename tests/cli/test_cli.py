@@ -158,3 +158,17 @@ def test_list(olgame):
     assert all(entry["summary"] for entry in listed["learners"] + listed["adversaries"])
     assert "Perceptron" in olgame("list", "--game", "linear").out
     assert "EWA" not in olgame("list", "--game", "linear").out
+
+
+def test_the_lectures_fit_one_screen(olgame):
+    done = olgame("tournament", "--lectures")
+    lines = done.stdout.splitlines()
+    assert len(lines) <= 24
+    rows = {line.split()[0]: line.split()[2] for line in lines if line}
+    assert [rows[name] for name in ("EWA", "RWM", "DProd", "Perceptron")] == [
+        "18.150",
+        "38.926",
+        "166.5",
+        "99",
+    ]
+    assert "leave out --game" in olgame("tournament", "--lectures", "--game", "hedge").stderr

@@ -42,17 +42,18 @@ def search(
     """
     game = tactics.game
     with Progress(f"Searching for the worst case of {learner.label}", 200 * game.horizon) as progress:
-        target = Target(game, learner, tactics.goal, budget, progress)
+        target = Target(game, learner, tactics.goal, budget or 1.0, progress)
+        target.keeps_to_plans = budget == 0
         opening = tactics.opening()
         if solved and not solved.untried and target.is_policy:
             target.seated(opening)[0].close()
             if target.is_dear:
                 target.to_beat = solved.score
-                return best_few([solved, *tactics.candidates(target, budget)])[0]
+                return best_few([solved, *tactics.candidates(target, target.budget)])[0]
         target.draws = target.unseeded = is_unseeded(game, learner, opening)
         # This match shows whether the learner draws and is compiled, and so how much work lies ahead.
         starts = [*[solved] * bool(solved), *_scored(target, opening, tactics.opening_method, SEED)]
-        findings, twin = [], quickened(target)
+        findings, twin = [], target if target.keeps_to_plans else quickened(target)
         if twin is not target:
             # A twin that fails, or misleads, is given up. An error of the learner's own then comes again.
             with contextlib.suppress(Exception):
@@ -76,7 +77,7 @@ def _findings(
         starts = [start._replace(score=target.score(start.adversary)) for start in starts]
     findings = _candidates(target, tactics, seed, starts)
     real.needed_repeats, best = target.needed_repeats, findings[0].score
-    if best < ceiling - tactics.tie:
+    if best < ceiling - tactics.tie and not target.keeps_to_plans:
         # A limit, or another measure, is often worst between the extreme points.
         is_solved = target.goal.is_regret and any(one.method in _PROOFS and not one.untried for one in starts)
         is_settled = is_solved or not pays(ceiling, best, _NEAR)
@@ -97,9 +98,10 @@ def _candidates(target: Target, tactics: Any, seed: int, starts: list[Finding]) 
     findings[-1:-1] = tactics.candidates(target, target.budget)  # ahead of the opening, in a tie
     if target.goal.limits and tactics.tries_phases:  # a game's own plans may all be beyond them
         findings += square_waves(target, target.budget)
-    findings += _built_in(target, tactics, seed, max(finding.score for finding in findings))
-    if tactics.tries_cycles and target.goal.is_regret:
-        findings += _better_cycle(target, best_few(findings)[0], seed)
+    if not target.keeps_to_plans:
+        findings += _built_in(target, tactics, seed, max(finding.score for finding in findings))
+        if tactics.tries_cycles and target.goal.is_regret:
+            findings += _better_cycle(target, best_few(findings)[0], seed)
     if target.draws:
         if not tactics.may_react:
             findings = [one for finding in findings for one in _fixed(target, finding)]
