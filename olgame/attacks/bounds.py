@@ -6,6 +6,7 @@ from typing import Any
 
 from olgame.attacks.tactics import Tactics
 from olgame.core import Adversary, Game, Learner, Measure, Summary
+from olgame.core.roles import Mixed
 from olgame.core.table import Table
 from olgame.engine import Match
 from olgame.engine.theorems import kind_of_bound, stated_bound
@@ -38,7 +39,11 @@ def bound_for_all(
 ) -> float | None:
     """Its guarantee on the goal's measure, or else its bound where that reads nothing of the sequence."""
     anything, measure = _AnyMatch(tactics.figures_in_common()), tactics.goal.measure
-    if tactics.goal.limits or (tactics.adaptive and not tactics.usually_adaptive):
+    if (
+        isinstance(learner, Mixed)
+        or tactics.goal.limits
+        or (tactics.adaptive and not tactics.usually_adaptive)
+    ):
         return None
     with contextlib.closing(Table(game, learner, None)) as table:
         table.start(match.seed if match else 0, 0)

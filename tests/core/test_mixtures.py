@@ -176,6 +176,13 @@ def test_an_attack_averages_over_the_draw():
     assert abs(found.regret - 6) <= 4 * found.standard_error
 
 
+def test_predictors_may_differ_in_absences_where_none_is_absent():
+    mixture = og.Mixture([Aggregating(), lambda advice: advice[0]])
+    assert og.attack(EXPERTS, mixture, budget=0.01).bound is None
+    with pytest.raises(og.BadInput, match="cannot share a seat"):
+        og.play(EXPERTS, mixture, GAPS)
+
+
 def test_it_can_be_started_and_copied():
     mixture = og.Mixture([EWA(), FTL()], name="mine")
     for twin in mixture, copy.deepcopy(mixture), pickle.loads(pickle.dumps(mixture)):
