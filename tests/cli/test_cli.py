@@ -162,7 +162,7 @@ def test_list(olgame):
 
 def test_the_lectures_fit_one_screen(olgame):
     done = olgame("tournament", "--lectures")
-    lines = done.stdout.splitlines()
+    lines = done.out.splitlines()
     assert len(lines) <= 24
     rows = {line.split()[0]: line.split()[2] for line in lines if line}
     assert [rows[name] for name in ("EWA", "RWM", "DProd", "Perceptron")] == [
@@ -171,4 +171,4 @@ def test_the_lectures_fit_one_screen(olgame):
         "166.5",
         "99",
     ]
-    assert "leave out --game" in olgame("tournament", "--lectures", "--game", "hedge").stderr
+    assert "leave out --game" in olgame("tournament", "--lectures", "--game", "hedge").err
