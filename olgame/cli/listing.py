@@ -26,10 +26,14 @@ def command(game: options.GameName = None, json: options.Json = False) -> None:
         options.print_json({"games": list(games()), **listed, "measures": measures})
         return
     for title, entries in listed.items():
-        rows = [[_call(entry), ", ".join(entry["games"]), entry["summary"]] for entry in entries]
+        rows = [[_call(entry), _listed(entry["games"]), entry["summary"]] for entry in entries]
         print(table([title, "games", "description"], rows, left=3, prose=True), end="\n\n")
     rows = [[_call(entry), entry["summary"]] for entry in measures]
     print(table(["measures", "description"], rows, left=2, prose=True))
+
+
+def _listed(names: list[str]) -> str:
+    return "any" if len(names) == len(games()) else ", ".join(names)
 
 
 def _call(entry: dict[str, Any]) -> str:

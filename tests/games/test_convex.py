@@ -399,3 +399,12 @@ def test_the_command_line(olgame):
     assert (
         "ExpertsGame" in olgame("play", "--learner", "FTL", "--adversary", "Random", "--loss", "absolute").out
     )
+
+
+def test_an_attack_on_a_tiny_ball_claims_what_it_does_on_the_unit_one():
+    tiny, unit = (
+        og.attack(og.ConvexGame(og.spaces.Ball(2, radius), 12), og.agents.AdaGrad(), budget=0.05)
+        for radius in (2.0**-40, 1.0)
+    )
+    assert (tiny.exact, unit.exact) == (False, False)
+    assert tiny.regret * 2**40 == pytest.approx(unit.regret, rel=0.02)

@@ -20,6 +20,10 @@ class ConvexTactics(Tactics):
     def has_plans(self) -> bool:
         return self.game.is_linear or self.game.is_quadratic
 
+    @property
+    def tie(self) -> float:
+        return super().tie * min(self.game.reach * self.game.max_gradient or 1.0, 1.0)
+
     def blind(self) -> Adversary:
         if minimax.is_solved(self.game):
             return built_in(NATURE)["Minimax"]()  # type: ignore[return-value]
