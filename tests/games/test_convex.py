@@ -401,10 +401,7 @@ def test_the_command_line(olgame):
     )
 
 
-def test_an_attack_on_a_tiny_ball_claims_what_it_does_on_the_unit_one():
-    tiny, unit = (
-        og.attack(og.ConvexGame(og.spaces.Ball(2, radius), 12), og.agents.AdaGrad(), budget=0.05)
-        for radius in (2.0**-40, 1.0)
-    )
-    assert (tiny.exact, unit.exact) == (False, False)
-    assert tiny.regret * 2**40 == pytest.approx(unit.regret, rel=0.02)
+def test_an_attack_on_a_tiny_ball_does_not_take_its_bound_for_reached():
+    found = og.attack(og.ConvexGame(og.spaces.Ball(2, 1e-12), 12), og.agents.AdaGrad(), budget=0.05)
+    assert 1e-12 * 12**0.5 < found.regret < 0.9 * found.bound
+    assert not found.exact

@@ -176,8 +176,9 @@ def _planned(target: Target, adapts: bool, plan: Any) -> Adversary:
 def best_few(findings: list[Finding], count: int = _POLISHED) -> list[Finding]:
     """The best first. Of equals, which are mostly one sequence, the earliest stands for all."""
     distinct: dict[float, Finding] = {}
+    unit = min(abs(max((finding.score for finding in findings), default=1.0)), 1.0) or 1.0
     for finding in findings:
-        distinct.setdefault(round(finding.score, 11), finding)
+        distinct.setdefault(round(finding.score / unit, 11), finding)
     return sorted(distinct.values(), key=lambda finding: -finding.score)[:count]
 
 
