@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import rival_jax
-from timing import mean_of, race, speed_up
+from timing import Ratio, mean_of, race, speed_up
 
 import olgame as og
 from olgame.adversaries import Greedy, Uniform
@@ -53,6 +53,7 @@ def ratios():
             yield cells[learner, adversary, n]
         work = f"geometric mean over n = {', '.join(map(str, sizes))}, against {rival}"
         counted = {key: ratio for key, ratio in cells.items() if key[2] in sizes}
-        yield mean_of(f"**Three learners, {work}**", counted.values(), 2)
+        yield mean_of(f"**Three learners, {work}**", counted.values(), 3 if matches > 1 else 2)
         if matches > 1:
+            yield Ratio("**The worst of those matches**", min(one.value for one in counted.values()), 1)
             yield mean_of(f"**EWA alone, {work}**", [r for key, r in counted.items() if key[0] is EWA], 1.5)

@@ -3,9 +3,10 @@
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
-from timing import cost, race
+from timing import cost, race, seconds
 
 # Each script prints how long its first and its second new pair take, compiling included. The first includes
 # the compiler's own start, on both sides. olgame's rules and EWA are in the cache, as after any earlier run.
@@ -42,13 +43,32 @@ print(pair(ewa, 100), pair(ewa, 101))
 """
 
 
-def python(*arguments):
+def python(*arguments, cache=None, **options):
     # An installed package has its bytecode, so a checkout must be allowed to keep its own.
     env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    env |= {"OLGAME_CACHE_DIR": cache} if cache else {}
     done = subprocess.run(
-        [sys.executable, *arguments], cwd=Path(__file__).parent, env=env, capture_output=True, check=True
+        [sys.executable, *arguments],
+        cwd=Path(__file__).parent,
+        env=env,
+        capture_output=True,
+        check=True,
+        **options,
     )
     return done.stdout.decode()
+
+
+def cold(*arguments):
+    """The seconds that `olgame tournament` takes with an empty cache, on all the cores."""
+    cores = set(map(int, os.environ["OLGAME_BENCH_CORES"].split(",")))
+    with tempfile.TemporaryDirectory() as cache:
+        return seconds(
+            lambda: python(
+                *("-m", "olgame", "tournament", *arguments),
+                cache=cache,
+                preexec_fn=lambda: os.sched_setaffinity(0, cores),
+            )
+        )
 
 
 def ratios():
@@ -59,6 +79,14 @@ def ratios():
     yield cost(
         "Time of `olgame play`, warm cache: importing Numba, Gymnasium and PettingZoo", play, imports, 3
     )
+
+    yield cost(
+        "Time of `olgame tournament --lectures`, empty cache: those imports", cold("--lectures"), imports
+    )
+    players = [f"--learner={name}" for name in ("EWA", "RWM", "DProd")]
+    players += [f"--adversary={name}" for name in ("Oscillating", "Greedy", "WorstCase")]
+    work = "Time of EWA, RWM and D-Prod against Oscillating, Greedy and WorstCase, empty cache: those imports"
+    yield cost(work, cold(*players), imports, 21)
 
     tries = [[list(map(float, python("-c", script).split())) for script in (OURS, JAX)] for _ in range(4)]
     for k, which in enumerate(["a process's first new player", "each further player"]):

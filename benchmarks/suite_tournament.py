@@ -44,7 +44,7 @@ def ratios():
     [long] = race(lambda: og.play(og.HedgeGame(N, ROUNDS * MILLION), EWA(), Uniform()), tries=1)
     million, memory = apart(one, "compiled", ROUNDS, MILLION)
     tenth = min(apart(one, "compiled", ROUNDS, MILLION // 10)[0] for _ in range(3))
-    yield cost(f"A million matches of {ROUNDS} rounds, n = {N}: one match as long", million, long, 5)
+    yield cost(f"A million matches of {ROUNDS} rounds, n = {N}: one match as long", million, long, 1.5)
     yield Ratio("Their peak memory: 1 GB", memory / 1e9, at_most=1, detail=f"{memory / 1e6:.0f} MB")
     yield cost("A match among a million: one among 100,000", million / MILLION, tenth / (MILLION // 10), 1.2)
     if len(two) == 2:
