@@ -1,6 +1,6 @@
 """PPO learns to follow the best expert, and to separate points. An argument sets the seed."""
 
-from ppo import as_player, make_ppo
+from ppo import make_ppo
 
 import olgame as og
 from olgame.adversaries import Separable
@@ -24,8 +24,7 @@ class HiddenOracle(og.ExpertsAdversary):
 
 
 def mean_regret(game, learner, adversary):
-    """Over matches that training has not seen: it draws from the seeds next to the model's."""
-    return og.tournament(game, [learner], [adversary], repeats=50, seed=10**6).frame["regret"].mean()
+    return og.tournament(game, [learner], [adversary], repeats=50).frame["regret"].mean()
 
 
 for env_id, game, adversary, classic in [
@@ -33,10 +32,9 @@ for env_id, game, adversary, classic in [
     ("olgame/Linear-v0", og.LinearGame(dim=3, horizon=32), Separable(margin=0.1), Perceptron()),
 ]:
     model = make_ppo(env_id, game=game, adversary=adversary)
-    player = as_player(model, "PPO")
-    untrained = mean_regret(game, player, adversary)
+    untrained = mean_regret(game, og.Policy.from_sb3(model), adversary)
     model.learn(100_000)
-    trained = mean_regret(game, player, adversary)
+    trained = mean_regret(game, og.Policy.from_sb3(model), adversary)
 
     print(f"{env_id}: mean regret {untrained:.2f} untrained, {trained:.2f} trained", end="")
     print(f" ({classic.label} has {mean_regret(game, classic, adversary):.2f}).")

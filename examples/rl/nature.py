@@ -1,6 +1,6 @@
 """PPO takes nature's seat, and finds the worst case of exponential weights. An argument sets the seed."""
 
-from ppo import as_player, make_ppo
+from ppo import make_ppo
 
 import olgame as og
 from olgame.adversaries import WorstCase
@@ -13,7 +13,7 @@ worst = og.play(game, EWA(), WorstCase()).regret  # no 0/1 losses do better agai
 model = make_ppo("olgame/HedgeNature-v0", game=game, learner=EWA(), discrete=True, gae_lambda=0.9)
 model.learn(160_000)
 
-match = og.play(game, EWA(), as_player(model, "PPO"), record=True)
+match = og.play(game, EWA(), og.Policy.from_sb3(model), record=True)
 for action, losses in enumerate(match.losses.T):
     print(f"Losses of action {action}:", "".join(f"{loss:.0f}" for loss in losses))
 print(f"PPO forces regret {match.regret:.3f}: {match.regret / worst:.1%} of the worst case, {worst:.3f}.")

@@ -6,7 +6,6 @@ import gymnasium as gym
 import torch
 from stable_baselines3 import PPO
 
-import olgame as og
 from olgame.envs.sb3 import SB3VecEnv
 
 torch.set_num_threads(1)  # more threads only slow a network this small
@@ -29,11 +28,4 @@ def make_ppo(env_id, *, gae_lambda=0.5, **arguments):
         policy_kwargs={"net_arch": [32, 32]},
         seed=SEED,
         device="cpu",
-    )
-
-
-def as_player(model, name):
-    """The model's likeliest action, as a player. It follows the model through any further training."""
-    return og.Policy(
-        lambda observation: model.predict(observation, deterministic=True), deterministic=True, name=name
     )

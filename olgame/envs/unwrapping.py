@@ -1,7 +1,9 @@
 """Reads an environment from the outside in: what its wrappers do, and how its seat was set up."""
 
 import gc
+import io
 import math
+import pickle
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -212,6 +214,16 @@ class _Reader:
             return cloudpickle.dumps(f"a worker cannot read its wrappers ({error!r}), so pass one as env")
 
 
+class _Unpickler(pickle.Unpickler):
+    """cloudpickle would replace the methods of a script's class with the worker's, and their globals too."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        if name != "_class_setstate":
+            return found
+        return lambda cls, state: cls if state[0].keys() <= vars(cls).keys() else found(cls, state)
+
+
 def _read_in_workers(envs: Any) -> list[Setup]:
     is_async = isinstance(envs, AsyncVectorEnv)
     if envs.closed or (envs._state.value != "default" if is_async else envs.waiting):
@@ -223,7 +235,7 @@ def _read_in_workers(envs: Any) -> list[Setup]:
             "environments as env"
         )
     envs.set_attr(_READER, _Reader())
-    setups = [cloudpickle.loads(answer) for answer in call(_READER)]
+    setups = [_Unpickler(io.BytesIO(answer)).load() for answer in call(_READER)]
     for setup in setups:
         if isinstance(setup, str):
             raise BadInput(setup)

@@ -256,8 +256,14 @@ def test_wrappers_inside_the_adapter_and_inside_workers():
     def in_workers(wrap):
         return SubprocVecEnv([lambda: wrap(og.make(GAME, adversary=Uniform()))], "fork")
 
-    model = trained(PPO, VecNormalize(in_workers(rescaled_stack)))
+    class Doubled(gym.ObservationWrapper):
+        def observation(self, observation):
+            return 2 * observation
+
+    method = Doubled.observation
+    model = trained(PPO, VecNormalize(in_workers(lambda env: Doubled(rescaled_stack(env)))))
     assert played(og.Policy.from_sb3(model)) == evaluated(model)
+    assert Doubled.observation is method
     model.get_env().close()
     with pytest.raises(BadInput, match="closed"):
         og.Policy.from_sb3(model)
