@@ -22,7 +22,7 @@ def gap(match: Match, ax: Any = None) -> Any:
         rounds, shown = np.arange(1, len(curve) + 1), np.maximum(curve, floor)
         ax.loglog(rounds, shown, ".-", markevery=[-1], linewidth=1.2, label=label)
     ax.set(xlabel="round", ylabel="gap")
-    ax.legend(frameon=False, fontsize="small")
+    style.legend(ax)
     style.title(ax, f"{match.learner} against {match.adversary}")
     return ax
 
@@ -47,9 +47,9 @@ def triangle(match: Match, ax: Any = None) -> Any:
         ax.plot(*path.T, color=f"C{place}", linewidth=0.8, alpha=0.8)
         ax.plot(*path[0], "o", color=f"C{place}", markerfacecolor="white")
         ax.plot(*path[-1], "o", color=f"C{place}")
-    style.legend(ax, [({"color": f"C{place}"}, label) for place, label in enumerate(paths)])
     ax.set(aspect="equal", xlim=(-0.08, 1.08), ylim=(-0.08, 0.94))
     ax.set_axis_off()
+    style.legend(ax, [({"color": f"C{place}"}, label) for place, label in enumerate(paths)])
     return ax
 
 

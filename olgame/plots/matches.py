@@ -54,7 +54,7 @@ def regret(match: Match | Attack, ax: Any = None, bound: float | None = None) ->
         far = level > 10 * np.abs(curve[np.isfinite(curve)]).max(initial=1).item()
         ends, label = [] if far else [0.5, match.game.horizon + 0.5], label + "\n(off the scale)" * far
         ax.plot(ends, [level] * len(ends), color="tab:red", linestyle=dashes, label=label)
-    _legend(ax)
+    style.legend(ax)
     _over_rounds(match, ax, "regret").set_xlabel(style.rounds_label(len(rounds), match.game.horizon))
     return ax
 
@@ -66,6 +66,8 @@ def match(match: Match | Attack, axes: Any = None, bound: float | None = None) -
         from matplotlib import pyplot
 
         axes = pyplot.subplots(3, sharex=True, figsize=(9, 7), layout="constrained")[1]
+        for ax in axes:
+            style.roomy(ax)
     losses(played, axes[0]).set_xlabel("")
     weights(played, axes[1]).set_xlabel("")
     regret(match, axes[2], bound)
@@ -114,7 +116,7 @@ def _lines(match: Match, series: Series, ax: Any) -> Any:
     if 0 < (span := series.high - series.low) < np.inf:
         ax.set_ylim(series.low - 0.04 * span, series.high + 0.04 * span)
     if series.table.shape[1] > 1:
-        _legend(ax)
+        style.legend(ax)
     return _over_rounds(match, ax, series.name)
 
 
@@ -124,10 +126,6 @@ def _noun(match: Match) -> str:
 
 def _line(ax: Any, rounds: Any, values: Any, **look: Any) -> None:
     ax.plot(rounds, values, marker="o" if len(values) <= 40 else None, markersize=3, linewidth=1.3, **look)
-
-
-def _legend(ax: Any) -> None:
-    ax.legend(loc="center left", bbox_to_anchor=(1.0, 0.5), frameon=False, fontsize="small")
 
 
 def _over_rounds(match: Match, ax: Any, name: str) -> Any:

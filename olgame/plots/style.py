@@ -1,6 +1,7 @@
 """What the pictures share: names that stay text, colours, scales and axes."""
 
 import os
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,8 @@ TEXT = {"parse_math": False, "usetex": False}
 ABSENT: dict[str, Any] = {"linestyle": "none", "marker": "x", "color": "0.4"}  # only in the legend
 MAX_LEARNERS = 30  # that lines and markers can tell apart
 _LINES, _MARKERS = ("-", "--", "-."), "os^DvPX"
+_ROOMY: weakref.WeakSet[Any] = weakref.WeakSet()  # the axes that `roomy` has marked
+_FILL = 0.8  # the share of the axes that a legend may span, since a layout engine may yet shrink them
 
 
 def axes(ax: Any, size: tuple[float, float] | None = None) -> Any:
@@ -19,7 +22,13 @@ def axes(ax: Any, size: tuple[float, float] | None = None) -> Any:
         return ax
     from matplotlib import pyplot
 
-    return pyplot.subplots(figsize=size, layout="constrained")[1]
+    return roomy(pyplot.subplots(figsize=size, layout="constrained")[1])
+
+
+def roomy(ax: Any) -> Any:
+    """Mark axes of olgame's own making, whose figure has room for a legend beside them."""
+    _ROOMY.add(ax)
+    return ax
 
 
 def legend_size(learners: int) -> tuple[float, float]:
@@ -55,24 +64,41 @@ def shortened(names: Sequence[str], most: int = 36) -> list[str]:
     return [result[name] for name in names]
 
 
-def legend(ax: Any, entries: Sequence[tuple[dict[str, Any], str]]) -> None:
-    """A legend beside the axes, from the style of each line and its text."""
+def legend(ax: Any, entries: Sequence[tuple[dict[str, Any], str]] | None = None) -> None:
+    """A legend from the style of each line and its text, or by default of the lines that have a label.
+
+    It stands beside `roomy` axes. In a user's axes it stays inside, and shrinks until it fits.
+    """
     from matplotlib.lines import Line2D
 
-    handles = [Line2D([], [], **style) for style, _ in entries]
-    # The texts go in afterwards, since Matplotlib may drop one that starts with an underscore.
-    box = ax.legend(
-        handles,
-        ["-"] * len(handles),
-        loc="upper left",
-        bbox_to_anchor=(1.02, 1),
-        frameon=False,
-        fontsize="small",
-        handlelength=2.8,
-        borderaxespad=0,
-    )
-    for text, (_, words) in zip(box.get_texts(), entries, strict=True):
-        text.set(text=words, **TEXT)
+    if entries is None:
+        handles, texts = ax.get_legend_handles_labels()
+    else:
+        handles, texts = [Line2D([], [], **style) for style, _ in entries], [text for _, text in entries]
+
+    def draw(**options: Any) -> Any:
+        # The texts go in afterwards, since Matplotlib may drop one that starts with an underscore.
+        box = ax.legend(handles, ["-"] * len(handles), handlelength=2.8, **{"fontsize": "small"} | options)
+        for text, words in zip(box.get_texts(), texts, strict=True):
+            text.set(text=words, **TEXT)
+        return box
+
+    if ax in _ROOMY:
+        draw(loc="upper left", bbox_to_anchor=(1.02, 1), borderaxespad=0, frameon=False)
+        return
+    place, fill = "best", np.array([_FILL, _FILL])
+    if ax.get_aspect() != "auto":  # a drawing to scale fills its axes, so they grow a strip for the legend
+        left, right = ax.get_xlim()
+        ax.set_xlim(left, right + 0.8 * (right - left))
+        place, fill[0] = "upper right", _FILL / 2
+    ax.apply_aspect()
+    sizes = {}  # for each number of columns, the largest font that fits
+    for columns in 1, 2, 3:
+        box = draw(loc="center", ncols=columns)
+        scale = min(1, *(fill * ax.bbox.size / box.get_window_extent().size))
+        sizes[columns] = scale * box.prop.get_size()
+    columns = max(sizes, key=sizes.__getitem__)
+    draw(loc=place, ncols=columns, fontsize=sizes[columns], framealpha=0.7).set_in_layout(False)
 
 
 def title(ax: Any, *lines: str) -> None:

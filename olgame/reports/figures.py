@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from olgame import plots
 from olgame.analysis.labels import names
 from olgame.analysis.outcomes import Outcomes
-from olgame.plots.style import legend_size
+from olgame.plots.style import legend_size, roomy
 from olgame.plots.tournaments import heat_map_size
 
 MAX_PLAYERS = 20  # of a side, in one figure
@@ -81,6 +81,6 @@ def _image(draw: Callable[[Any], Any], size: tuple[float, float], caption: str) 
     with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure(figsize=size, layout="constrained")
-        draw(figure.subplots())
+        draw(roomy(figure.subplots()))
         figure.savefig(data, format="svg", metadata={"Date": None})
     return Image(caption, "data:image/svg+xml;base64," + base64.b64encode(data.getvalue()).decode())

@@ -162,6 +162,64 @@ def test_twenty_odd_names_stay_text_and_inside_the_figure(plot, ax):
     assert all(box.count_overlaps(boxes) == 1 for box in boxes)
 
 
+def assert_legends_inside(draw):
+    """Draw in a 2 x 2 figure of the user's, with and without a layout engine. Returns the last legend."""
+    for layout in None, "constrained":
+        figure = Figure(layout=layout)
+        axes = figure.subplots(2, 2).ravel()
+        draw(axes)
+        figure.draw_without_rendering()
+        boxes = [ax.get_legend() for ax in axes if ax.get_legend()]
+        for box in boxes:
+            assert all(box.axes.bbox.contains(*corner) for corner in box.get_window_extent().corners())
+    return boxes[-1]
+
+
+@pytest.mark.parametrize("plot", [plots.regret_over_time, plots.trade_off, plots.regret_by_horizon])
+@pytest.mark.parametrize("count", [2, style.MAX_LEARNERS])
+def test_a_tournaments_legend_stays_inside_a_users_axes(plot, count):
+    learners = [EWA(name=f"{i}{' long name' * (count // 5)}") for i in range(count)]
+    results = og.tournament(GAMES, learners, Oscillating(), jobs=1)
+    options = {} if plot is plots.regret_by_horizon else {"game": GAME}
+    box = assert_legends_inside(lambda axes: plot(results, axes[0], **options))
+    assert len(box.get_texts()) >= count
+    assert count > 2 or box.prop.get_size() > 7  # a short legend stays legible
+
+
+@pytest.mark.parametrize(
+    ("game", "own"),
+    [
+        (og.HedgeGame(6, 8), None),
+        (og.ExpertsGame(2, 8), None),
+        (og.BanditGame(3, 8), plots.triangle),
+        (og.LinearGame(2, 8), plots.perceptron),
+        (og.ConvexGame(2, 8), None),
+        (og.PortfolioGame(2, 8), None),
+        (og.MatrixGame(3, 8), plots.gap),
+    ],
+    ids=lambda value: getattr(value, "__name__", type(value).__name__),
+)
+def test_a_matchs_legends_stay_inside_a_users_axes(game, own):
+    match = og.play(game, "Random", "Random", record=True)
+
+    def draw(axes):
+        plots.match(match, axes[:3], bound=1.0)  # which calls `losses`, `weights` and `regret`
+        if own:
+            own(match, axes[3])
+
+    assert_legends_inside(draw)
+
+
+def test_a_legend_stands_beside_axes_that_the_plot_made(results):
+    from matplotlib import pyplot
+
+    ax = plots.regret_over_time(results, game=GAME)
+    ax.figure.draw_without_rendering()
+    box = ax.get_legend().get_window_extent()
+    pyplot.close(ax.figure)
+    assert ax.bbox.x1 < box.x0 < box.x1 <= ax.figure.bbox.x1
+
+
 @pytest.mark.parametrize("plot", PLOTS)
 def test_a_tournament_of_failures_still_draws(plot, results, ax):
     plot(results, ax, learners="Crash", **({} if plot is plots.regret_by_horizon else {"game": GAME}))

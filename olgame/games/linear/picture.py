@@ -68,7 +68,7 @@ def _in_the_plane(match: Match, ax: Any) -> Any:
     if (w := weights[-1]).any():
         tip = 0.35 * reach * w / np.hypot(*w)
         ax.annotate("w", (0, 0), tip, ha="center", va="center", arrowprops={"arrowstyle": "<-"})
-    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), box_aspect=1, xlabel="x[0]", ylabel="x[1]")
+    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", xlabel="x[0]", ylabel="x[1]")
     style.legend(ax, entries)
     style.title(ax, f"{style.short(match.learner)} against {style.short(match.adversary)}")
     return ax
