@@ -87,7 +87,41 @@ def test_doctest(name):
     assert not outcome.failed
 
 
-def test_the_reference_lists_every_player():
-    reference = (ROOT / "docs" / "reference.md").read_text()
-    names = [*olgame.agents.__all__, *olgame.adversaries.__all__]
-    assert [name for name in names if f"`{name}(" not in reference] == []
+def rows(page, heading):
+    """The cells of each row, in the page's tables whose headings start so."""
+    tables = re.findall(rf"^\| {re.escape(heading)} \|.*\n.*\n((?:\|.*\n)+)", page.read_text(), re.MULTILINE)
+    return [re.split(r"(?<!\\)\|", row)[1:-1] for table in tables for row in table.splitlines()]
+
+
+def names(cell):
+    return re.findall(r"`(\w+)[^`]*`", cell)
+
+
+def test_the_reference_lists_every_adversary():
+    listed = {name for row in rows(ROOT / "docs" / "reference.md", "Adversary") for name in names(row[0])}
+    assert listed == set(olgame.adversaries.__all__)
+
+
+def test_each_learner_is_tabulated_once():
+    """One that has a second rule, as its class `Convex`, has a row for that on the convex game's page."""
+    learners = olgame.agents.__all__
+    second = [name for name in learners if hasattr(getattr(olgame.agents, name), "Convex")]
+    pages = [page for page in PAGES if page.name != "leaderboard.md"]
+    listed = [(name, page.name) for page in pages for row in rows(page, "Learner") for name in names(row[0])]
+    for name in second:
+        listed.remove((name, "convex.md"))
+    assert sorted(name for name, _ in listed) == sorted(learners)
+
+
+def test_the_reference_lists_every_field_of_a_summary():
+    def fields(cls):
+        own = {*cls.__annotations__, *(name for name, v in vars(cls).items() if v is not None)}
+        return {name for name in own if not name.startswith("_")}
+
+    shared = fields(olgame.Summary)
+    expected = [("All", name) for name in shared]
+    for cls in olgame.Summary.__subclasses__():
+        if game := re.match(r"olgame\.games\.(\w+)", cls.__module__):
+            expected += [(game[1].capitalize(), name) for name in fields(cls) - shared]
+    table = rows(ROOT / "docs" / "reference.md", "Game | Field")
+    assert sorted((row[0].strip(), name) for row in table for name in names(row[1])) == sorted(expected)
