@@ -8,7 +8,7 @@ from olgame.agents import EWA, RWM, DProd, Minimax
 
 game = og.HedgeGame(n=2, horizon=1000)
 learners = [EWA(), RWM(), DProd()]
-results = og.tournament(game, learners, [WorstCase(budget=0)])
+results = og.tournament(game, learners, [WorstCase(budget=0, name="WorstCase")])
 
 figure = Figure(figsize=(11, 3.4), layout="constrained")
 left, right = figure.subplots(ncols=2)
