@@ -247,14 +247,15 @@ class Walk:
             self.add_function(value)
 
     def add_function(self, function: FunctionType) -> None:
-        names = names_in(function.__code__)
+        names, variables = names_in(function.__code__), variables_of(function)
         self.names.update(names)
         if function.__name__ != "reset":
             is_before_match = function.__name__ in _MAY_RESET and is_own(function)
             self.stored |= summary_of(function.__code__).stored
-            self.stored |= {ANY} if "reset" in names and not is_before_match else set()
+            callees = (str(getattr(one, "__name__", "")) for one in variables.values() if callable(one))
+            self.stored |= {ANY} if "reset" in (*names, *callees) and not is_before_match else set()
         self.add((function.__code__, function.__defaults__, list((function.__kwdefaults__ or {}).items())))
-        self.add(list(variables_of(function).items()), names)
+        self.add(list(variables.items()), names)
         overloads = _overloads(len(builtin_registry.globals), len(builtin_registry.attributes))
         for name in (function.__name__, *names):
             for overload in overloads.get(name, ()):

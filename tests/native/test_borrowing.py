@@ -52,7 +52,15 @@ class ByAHelper(Keeps):
         forget(self)
 
 
-@pytest.mark.parametrize("plain", [Keeps, Stores, Resets, ByAnotherName, ByAHelper])
+start_again = Keeps.reset
+
+
+class ByAGlobalName(Keeps):
+    def step(self):
+        start_again(self)
+
+
+@pytest.mark.parametrize("plain", [Keeps, Stores, Resets, ByAnotherName, ByAHelper, ByAGlobalName])
 def test_a_replaced_array_lives_while_it_is_used(plain):
     twin = og.compiled(type("Twin", (plain,), {}))
     record = Table(GAME, twin(), None).learner.record
