@@ -17,7 +17,7 @@ from olgame.core.roles import members_of
 from olgame.core.table import Table
 from olgame.engine import run
 from olgame.engine.verdicts import MIN_REPEATS
-from olgame.errors import BrokenContract, CompileError, IllegalMove, describe
+from olgame.errors import BadInput, BrokenContract, CompileError, IllegalMove, describe
 from olgame.names import as_player
 from olgame.progress import Progress
 from olgame.tournaments import tournament
@@ -56,7 +56,7 @@ def check(player: Any, game: Any = None) -> None:
             name, failures = repr(player), {_BROKEN_BY.get(type(error), ERROR): describe(error)}
     else:
         player = as_player(player)
-        side = LEARNER if isinstance(player, Learner) and not isinstance(player, Adversary) else NATURE
+        side = _side_of(player, game)
         cast_for(game, player, side)
         player = as_role(game, player, side)
         name, failures = player.label, {}
@@ -67,6 +67,17 @@ def check(player: Any, game: Any = None) -> None:
         raise BrokenContract(
             name, {contract: failures[contract] for contract in CONTRACTS if contract in failures}
         )
+
+
+def _side_of(player: Any, game: Any) -> str:
+    """One that is of both sides is checked as nature, unless it refuses that seat."""
+    if not isinstance(player, Learner):
+        return NATURE
+    if isinstance(player, Adversary):
+        with contextlib.suppress(BadInput):
+            cast_for(game, player, NATURE)
+            return NATURE
+    return LEARNER
 
 
 def _faults(player: Player, game: Any, side: str) -> dict[str, str]:

@@ -138,5 +138,5 @@ def show(value: Any) -> str:
         return f"<{'x'.join(map(str, value.shape))} #{hashlib.sha256(sample.tobytes()).hexdigest()[:6]}>"
     if callable(value) and hasattr(value, "__name__"):
         return str(value.__name__)
-    text = re.sub(" at 0x[0-9a-f]+", "", repr(value))
+    text = re.sub(r"\n\s*", " ", re.sub(" at 0x[0-9a-f]+", "", repr(value)))
     return text if len(text) <= 200 else f"{text[:197]}..."

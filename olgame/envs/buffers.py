@@ -46,7 +46,7 @@ class Buffers(Record):
         self.observation_space = box(parts_of_moves(game, side)) if shows_moves else summary
         # A library keeps the spaces with the model, and saves them, so they can say how it was trained.
         self.training: dict[str, Any] = {
-            "trained_for": outline_of(game, side, options["observe"]),
+            "trained_for": outline_of(game, side, options["observe"], ACTIONS[self.form]),
             "simultaneous": False,
             "options": options,
         }

@@ -36,6 +36,8 @@ class Encoding(Record):
 
     options: ClassVar[dict[str, Any]] = {}
     """The arguments of an environment that are the encoding's, with their defaults."""
+    stands_for: ClassVar[type]
+    """Another encoding whose observations and actions mean the same, so that its trained policies fit."""
     is_paid_its_loss: ClassVar[bool] = False
     """Whether a seat that may not see the regret is shown its own loss, which is then its reward."""
     counts: ClassVar[str | None] = None

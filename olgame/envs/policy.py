@@ -123,7 +123,8 @@ class Policy(Universal, Learner, Adversary):
             Such as a PPO, A2C, DQN, SAC, TD3 or sb3-contrib's RecurrentPPO.
         env
             As in `from_env`, with `VecNormalize` and `VecFrameStack` too. By default the model's own.
-            A loaded model needs it only if it was trained under wrappers that change observations or actions.
+            A loaded model needs it if it was trained under wrappers that change observations or actions. One
+            that keeps the spaces as they are may leave no trace in the file, so its lack can go unnoticed.
         deterministic
             Whether it plays its likeliest action. Otherwise it draws one, with the match's seed.
         name
@@ -142,7 +143,7 @@ class Policy(Universal, Learner, Adversary):
     def _under(self, setup: Setup) -> "Policy":
         """This policy's function, in the seat and beneath the wrappers that it was trained with."""
         has_frames = any(isinstance(transform, FrameStack) for transform in setup.observing)
-        if has_frames and not self.recurrent:  # a match will take the result for recurrent, and not look
+        if has_frames:  # a match will take the result for recurrent, and not look
             refuse_forgetting(self, Reach(self))
         given = self.parameters() | setup.training
         given["recurrent"] = self.recurrent or has_frames
@@ -163,12 +164,18 @@ class Policy(Universal, Learner, Adversary):
             flag(name, getattr(self, name))
 
     def for_seat(self, game: Any, side: str) -> "Policy":
-        here = outline_of(game, side, self.observe)
+        here = outline_of(game, side, self.observe, self.action)
         self.require(
             self.trained_for in (None, here),
             f"it was trained for a seat that {self.trained_for}, and in {game!r} this one {here}",
         )
         return self
+
+    def _arguments(self) -> list[str]:
+        """A holder's label shows these, and a network's would fill it."""
+        if self.name:
+            return [f"name={self.name!r}"]
+        return [text for text in super()._arguments() if not text.startswith("trained_for=")]
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         memo[id(self.function)] = self.function  # a copy for each match would copy the whole model

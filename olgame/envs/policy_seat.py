@@ -15,7 +15,7 @@ from olgame.core.seat import Seat, Step
 from olgame.core.turns import GAME
 from olgame.envs.buffers import Buffers
 from olgame.envs.driver import ASK, DRIVERS, GROW, REFIT, REFUSE, Driver, entry
-from olgame.envs.seat_options import ACTIONS, options_of
+from olgame.envs.seat_options import ACTIONS, OBSERVATIONS, options_of
 from olgame.errors import BadInput, IllegalMove
 
 
@@ -51,8 +51,9 @@ class PolicyOccupant(Occupant):
         if not self.is_watched:
             self.is_watched = True
             self.randomness = Randomness.of(self.component, self.running, self.seat)
-            if not self.component.recurrent:
-                refuse_forgetting(self.component, self.randomness.reach if self.randomness else None)
+            if self.randomness:  # any network can reach a generator
+                refuse_forgetting(self.component, self.randomness.reach)
+                _refuse_other_training(self.component, self.randomness.reach, self.side)
         if self.randomness and not self.is_seeded:
             self.randomness.begin(self.running)
         self.is_seeded = True
@@ -222,7 +223,8 @@ class PolicyOccupant(Occupant):
         if self._has_drawn():
             self._take_back(woken)
         else:
-            self._put_answers(actions, woken if is_recurrent else members)
+            # A seat that is fitted anew forgets its match so far.
+            self._put_answers(actions, () if driver.t else woken if is_recurrent else members)
             driver.is_answered = True
 
     def _has_drawn(self) -> bool:
@@ -267,25 +269,47 @@ class PolicyOccupant(Occupant):
 def action_and_state(result: Any, is_recurrent: bool, name: str) -> tuple[Any, Any]:
     """From what a policy's function returned."""
     is_pair = isinstance(result, tuple) and len(result) == 2
-    if is_recurrent:
-        if not is_pair:
-            raise BadInput(f"{name} is recurrent, so it must return (action, state)")
-        return result
-    if is_pair and not np.isscalar(result[1]):
-        if result[1] is not None:
-            raise BadInput(
-                f"{name} returned a state, which would be dropped. Pass recurrent=True, with "
-                "a function of (observation, state); or use Policy.from_sb3; or return the action alone"
-            )
-        return result
-    return result, None
+    if is_recurrent and not is_pair:
+        raise BadInput(f"{name} is recurrent, so it must return (action, state)")
+    action, state = result if is_recurrent or (is_pair and not np.isscalar(result[1])) else (result, None)
+    if state is not None and not is_recurrent:
+        raise BadInput(
+            f"{name} returned a state, which would be dropped. Pass recurrent=True, with "
+            "a function of (observation, state); or use Policy.from_sb3; or return the action alone"
+        )
+    # NumPy cannot read a PyTorch tensor that has a gradient, or is on another device.
+    return action.numpy(force=True) if hasattr(action, "requires_grad") else action, state
 
 
-def refuse_forgetting(policy: Any, reach: Reach | None) -> None:
+def _reached(reach: Reach, class_name: str) -> list[Any]:
+    values = (value for _, value in reach.values.values())
+    return [value for value in values if any(cls.__name__ == class_name for cls in type(value).__mro__)]
+
+
+def refuse_forgetting(policy: Any, reach: Reach) -> None:
     """Its function may drop the state itself, as `model.predict(observation)[0]` does."""
-    for _, value in reach.values.values() if reach else ():
-        if any(cls.__name__ == "RecurrentActorCriticPolicy" for cls in type(value).__mro__):
-            raise BadInput(
-                f"{policy.label} calls a recurrent model, and would lose its memory at every step. Use "
-                "Policy.from_sb3(model), or pass recurrent=True with a function of (observation, state)"
-            )
+    if not policy.recurrent and _reached(reach, "RecurrentActorCriticPolicy"):
+        raise BadInput(
+            f"{policy.label} calls a recurrent model, and would lose its memory at every step. Use "
+            "Policy.from_sb3(model), or pass recurrent=True with a function of (observation, state)"
+        )
+
+
+def _refuse_other_training(policy: Any, reach: Reach, side: str) -> None:
+    """A policy that was made by hand may show its model other numbers than training did, and as many."""
+    spaces = (vars(network).get("observation_space") for network in _reached(reach, "BasePolicy"))
+    trainings: list[Any] = [getattr(space, "olgame", None) for space in spaces]
+    if policy.trained_for or not trainings or None in trainings:
+        return
+    if policy.observe == OBSERVATIONS[0] and all(
+        t["options"]["observe"] != policy.observe for t in trainings
+    ):
+        how, argument = "on raw moves", "observe='moves'"
+    elif side != LEARNER and not policy.simultaneous and all(t["simultaneous"] for t in trainings):
+        how, argument = "in parallel_env", "simultaneous=True"
+    else:
+        return
+    raise BadInput(
+        f"{policy.label} calls a model that was trained {how}. Use Policy.from_sb3(model), or pass "
+        f"{argument}; or, if the function makes up for that, use Policy.from_env"
+    )

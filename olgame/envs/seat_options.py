@@ -29,10 +29,11 @@ def checked_word(name: str, value: Any, words: tuple[str, ...]) -> int:
     return words.index(value)
 
 
-def outline_of(game: Game, side: str, observe: str) -> str:
+def outline_of(game: Game, side: str, observe: str, action: str) -> str:
     """What a seat sees and plays, in words that are the same for seats that one policy can take."""
     protocol, home = game.protocol, game.seen_as(game.Learner, side)
-    if home and observe == OBSERVATIONS[0] and encoding_of(game, side) is encoding_of(game, LEARNER):
+    encoding = encoding_of(game, side)
+    if home and observe == OBSERVATIONS[0] and encoding is encoding_of(game, LEARNER):
         protocol, side = home.protocol, LEARNER  # it observes what a guest would
 
     def listed(names: list[str]) -> str:
@@ -40,4 +41,7 @@ def outline_of(game: Game, side: str, observe: str) -> str:
         each = (f"{type(s).__name__}({s.size} in [{s.bounds[0]:g}, {s.bounds[1]:g}])" for s in spaces)
         return ", ".join(each) or "nothing"
 
-    return f"sees {listed(protocol.seen(side))} and plays {listed(protocol.moves(side))}"
+    outline = f"sees {listed(protocol.seen(side))} and plays {listed(protocol.moves(side))}"
+    if observe == OBSERVATIONS[0] or action == ACTIONS[0]:  # the encoding decides what these two mean
+        return f"{outline} through {vars(encoding).get('stands_for', encoding).__name__}"
+    return outline

@@ -43,7 +43,7 @@ class Repeatability:
             raise Unrepeatable(
                 f"{self.names} played the same draws in two ways, so its matches cannot be repeated. It has "
                 "randomness that the seed does not reach, or keeps state from one match to the next: draw "
-                "from self.rng, and keep state on self"
+                "from self.rng, and keep state on self, or in a Policy with recurrent=True"
             )
 
     def after_match(self, regret: float, loss: float) -> None:

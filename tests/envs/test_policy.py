@@ -260,6 +260,30 @@ def test_a_policy_keeps_to_the_seats_that_observe_alike():
             og.play(game, *pair)
 
 
+def test_a_policy_is_refused_where_the_same_spaces_are_encoded_otherwise():
+    class Plain(og.HedgeGame):
+        LearnerEncoding = None  # the last losses and not the gaps, and weights that are projected
+
+    for options in {}, {"observe": "moves"}:
+        policy = og.Policy.from_env(lambda seen: 1 - seen[:2] / 5, og.make(GAME, **options))
+        with pytest.raises(og.BadInput, match=r"through HedgeLearnerEncoding, and .* through Encoding"):
+            og.play(Plain(2, 20), policy, Oscillating())
+    raw = og.Policy.from_env(lambda seen: -seen[:2], og.make(GAME, observe="moves", action="logits"))
+    assert og.play(Plain(2, 20), raw, Oscillating()).regret == og.play(GAME, raw, Oscillating()).regret
+
+
+def test_a_policy_that_was_trained_as_a_learner_is_checked_as_one(monkeypatch):
+    sides = []  # the check itself attacks it, which is slow
+    monkeypatch.setattr("olgame.checks.contracts._faults", lambda _, game, side: sides.append(side) or {})
+    for opponent in {"adversary": "Uniform"}, {"learner": "EWA"}:
+        og.check(og.Policy.from_env(abs, og.make(GAME, **opponent)), GAME)
+    assert sides == ["learner", "nature"]
+
+
+def test_a_holders_label_names_its_policy():
+    assert Doubling(og.Policy(abs, batched=True, name="PPO")).label == "Doubling(learner=Policy(name='PPO'))"
+
+
 def test_errors_name_the_policy():
     for action, text in (
         ([2, 0], r"2\.0 at index 0"),

@@ -1,6 +1,7 @@
 """Stable-Baselines3 trains in every environment, and the examples' claims hold."""
 
 import copy
+import dataclasses
 import itertools
 import pickle
 import random
@@ -305,7 +306,10 @@ def test_a_nature_from_a_parallel_environment_keeps_its_turn_order(tmp_path):
     model = trained(PPO, Adapter())
     for one in model, reloaded(model, tmp_path):
         assert played(og.Policy.from_sb3(one), "nature") == evaluated(model)
-    assert played(og.Policy(lambda o: model.predict(o, deterministic=True)), "nature") != evaluated(model)
+    in_turns = dataclasses.replace(og.Policy.from_sb3(model), simultaneous=False)
+    assert played(in_turns, "nature") != evaluated(model)
+    with pytest.raises(BadInput, match="simultaneous=True"):
+        played(og.Policy(lambda o: model.predict(o, deterministic=True)), "nature")
     with pytest.raises(BadInput, match="simultaneous"):
         og.Policy.from_sb3(model, single("nature"))
 
@@ -428,6 +432,28 @@ def test_a_recurrent_model_is_refused_where_it_would_forget():
             played(og.Policy(function, deterministic=True))
         with pytest.raises(BadInput, match="from_sb3"):
             played(og.Policy.from_env(function, VecFrameStack(single(), 1)))
+
+
+def test_a_model_of_raw_moves_is_not_shown_the_gaps():
+    model = trained(PPO, single(observe="moves"))
+
+    def function(seen):
+        return model.predict(seen, deterministic=True)
+
+    with pytest.raises(BadInput, match="observe='moves'"):
+        played(og.Policy(function))
+    assert played(og.Policy(function, observe="moves")) == evaluated(model)
+    assert played(og.Policy.from_env(function, single())) != evaluated(model)
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_a_policy_may_return_a_tensor_that_has_a_gradient(batched):
+    layer = torch.nn.Linear(*single().observation_space.shape, GAME.n)
+    weights, bias = (part.detach().numpy() for part in layer.parameters())
+    policy = og.Policy(lambda seen: layer(torch.as_tensor(seen)), batched=batched, action="logits")
+    by_numpy = og.Policy(lambda seen: weights @ seen + bias, action="logits")
+    assert played(policy) == pytest.approx(played(by_numpy), abs=1e-5)
+    assert "\n" not in og.Policy(torch.nn.Sequential(layer)).label
 
 
 def test_an_attack_does_not_take_a_recurrent_model_for_a_function_of_the_totals():

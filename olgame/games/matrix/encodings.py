@@ -1,6 +1,6 @@
 """Either seat of a matrix game, for an RL agent."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from olgame import native
 from olgame.core import LEARNER, NATURE
@@ -11,6 +11,8 @@ from olgame.numerics import add, assign
 
 class MatrixEncoding(HedgeLearnerEncoding):
     """The learner's in the Hedge game of that seat's size, so one policy plays there and in both seats."""
+
+    stands_for: ClassVar[type] = HedgeLearnerEncoding
 
     update: int  # the place of the seat's step that brings its losses
     learnt: int  # the last round in which that came
