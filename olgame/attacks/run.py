@@ -19,7 +19,7 @@ from olgame.attacks.target import Finding, Target, Trials, is_unseeded
 from olgame.catalogue import is_built_in
 from olgame.core import LEARNER, Adversary, Game, Learner
 from olgame.core.casting import as_role, cast_for
-from olgame.core.limits import checked_margin, checked_seed, flag
+from olgame.core.limits import STACK_ROUNDING, checked_margin, checked_seed, flag
 from olgame.core.roles import checked_game
 from olgame.engine import Match, play
 from olgame.errors import BadInput
@@ -30,7 +30,6 @@ from olgame.progress import Progress
 MAX_BUDGET = 10**6
 FRESH_SEEDS, MOST_FRESH_SEEDS, _FRESH_ROUNDS = 100, 1000, 10**6
 _TIGHTENINGS = 5
-_FLOAT32 = 1e-6  # of error in a round
 
 
 def attack(
@@ -237,9 +236,10 @@ def tie_of(tactics: Tactics, learner: Learner, found: Finding) -> float:
     """Scores this close are equal, and then the proven sequence is the one returned."""
     # Nothing is known of the scale of a user's measure.
     tie = tactics.tie if is_built_in(tactics.goal.measure) else 1e-12 * abs(found.score)
-    if getattr(learner, "batched", False) is True:  # a float32 network rounds otherwise in a stack
+    if getattr(learner, "batched", False) is True:
         return max(
-            tie, _FLOAT32 * max(tactics.game.horizon * (tactics.game.unit_of(LEARNER) or 1), found.score)
+            tie,
+            STACK_ROUNDING * max(tactics.game.horizon * (tactics.game.unit_of(LEARNER) or 1), found.score),
         )
     return tie
 

@@ -13,6 +13,7 @@ MAX_HORIZON = 10**12
 MAX_SEED = 2**63 - 1
 MAX_MARGIN = 0.999999
 MAX_RECORDED_BYTES = 4 * 2**30
+STACK_ROUNDING = 1e-6  # in a round, since a float32 network rounds otherwise in a stack than alone
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:

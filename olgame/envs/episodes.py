@@ -120,7 +120,7 @@ class Episodes(Record):
     repeats: Indices
     over: Indices
     order: Indices  # of the environments, with those that can take turns side by side
-    cohorts: Indices  # a number for those that began together, against one opponent
+    cohorts: Indices  # a number for those that began together, in one group against one opponent
     at: int  # the first of the environments being stepped, for an error to name
 
     pays: Indices  # for each agent, one of the ways in `rewards`
@@ -187,8 +187,11 @@ class Episodes(Record):
             self.at = i
             self.episode(i).open(self.seeds[i], self.repeats[i])
             self.over[i], self.regrets[i], self.losses[i], self.values[i] = 0, 0.0, 0.0, 0.0
+        newest = self.cohorts[self.order[-1]] + 1
         while place < len(self.order):
             matches = self.gather(place)
+            for i in self.order[place : place + matches]:  # a stack's state cannot take in another's matches
+                self.cohorts[i] = newest + place
             self.episode(self.at).play_on(False, matches)
             place += matches
 

@@ -1,11 +1,13 @@
 """Plays some repeats of one pairing, wherever it is sent."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from olgame.catalogue import is_built_in
 from olgame.core.board import curve_rounds
+from olgame.core.limits import STACK_ROUNDING
 from olgame.core.measure import OfMatch
 from olgame.core.roles import defines
 from olgame.core.table import Table
@@ -133,10 +135,12 @@ class _Work:
 
     def play_in_turns(self) -> bool:
         """False if the next repeat is to be played alone. So it is after an error, which that will name."""
-        done = len(self.rows)
+        done, repeats = len(self.rows), self.request.repeats
+        # The first stack plays the first repeat again, which shows whether a function mixes up its rows.
+        again = [repeats[0]] if self.is_batched and len(self.tables) == 1 else []
         try:
             if len(self.tables) == 1:
-                pace, left = time.perf_counter() - self.ready, len(self.request.repeats) - done
+                pace, left = time.perf_counter() - self.ready, len(repeats) - done + len(again)
                 afforded = left if self.is_batched else min(left, self.request.seconds / pace)
                 count = tables_worth_making(self.tables[0], int(afforded))
                 self.tables += [self.new_table() for _ in range(count - 1)]
@@ -145,18 +149,23 @@ class _Work:
             self.may_take_turns = len(self.tables) > 1
             if not self.may_take_turns:
                 return False
-            matches = list(
-                zip(self.tables, self.request.repeats[done : done + len(self.tables)], strict=False)
-            )
+            due = repeats[done : done + len(self.tables) - len(again)]
+            matches = list(zip(self.tables, [*due, *again], strict=False))
             for table, repeat in matches:
                 self.set_curve(table, repeat)
                 table.start(self.request.seed, repeat)
             run_in_turns(self.tables[: len(matches)], self.advance)
-            for table, repeat in matches:
+            self.may_take_turns = not again or self.is_as_first(matches[-1][0])
+            for table, repeat in matches[: len(due)] if self.may_take_turns else ():
                 self.add_row(table, repeat)
         except Exception:
             self.may_take_turns = False
         return len(self.rows) > done
+
+    def is_as_first(self, table: Table) -> bool:
+        summary, slack = table.summary(), STACK_ROUNDING * table.game.horizon
+        pairs = zip((summary.regret, summary.loss), self.rows[0][1:3], strict=True)
+        return all(math.isclose(now, before, rel_tol=STACK_ROUNDING, abs_tol=slack) for now, before in pairs)
 
     def new_table(self) -> Table:
         table = Table(*self.pairing[:3])

@@ -65,6 +65,13 @@ def test_pools_and_partial_resets_keep_each_match_its_own(recurrent):
     assert np.array_equal(*traces)
 
 
+def test_more_matches_than_a_stack_holds_keep_their_states_after_a_partial_reset(monkeypatch):
+    monkeypatch.setattr("olgame.core.board._IN_A_BATCH", (4, 10**6))
+    pair = policies(net := Network(5, 2), recurrent=True)
+    assert np.array_equal(*(roll(og.make_vec(GAME, 11, adversary=one), 25, resets=(3, 7)) for one in pair))
+    assert max(net.calls) == 4
+
+
 def test_a_copy_in_mid_episode_goes_on_alike():
     envs = og.make_vec(GAME, 4, adversary=policies(Network(5, 2), recurrent=True)[0])
     roll(envs, 3)
@@ -88,6 +95,24 @@ def test_whole_numbers_are_discrete_actions():
 
     batched, plain = (og.Policy(punish, batched=flag) for flag in (True, False))
     assert np.array_equal(*(roll(og.make_vec(GAME, 4, adversary=one), 30) for one in (batched, plain)))
+
+
+def test_whole_numbers_in_mid_match_are_refused_as_in_a_match_alone():
+    def fickle(seen):
+        return np.ones((len(seen), 2)) if seen[0, -1] > 0.8 else seen[:, :2].argmin(axis=1)
+
+    policy = og.Policy(fickle, batched=True)
+    with pytest.raises(og.IllegalMove, match=r"shape \(\) in round 5"):
+        og.play(GAME, policy, Uniform())
+    with pytest.raises(og.IllegalMove, match=r"shape \(\) in round 5"):
+        roll(og.make_vec(GAME, 3, learner=policy), 10)
+
+
+@pytest.mark.parametrize("mix", [lambda seen: seen.mean(0), lambda seen: seen[0]])
+def test_a_tournament_is_right_for_a_function_that_mixes_its_rows(mix):
+    policy = og.Policy(lambda seen: np.exp(-(seen + mix(seen))[:, :2]), batched=True)
+    regrets = og.tournament(GAME, [policy], [Uniform()], repeats=6, jobs=1).frame["regret"].to_list()
+    assert regrets == [og.play(GAME, policy, Uniform(), repeat=k).regret for k in range(6)]
 
 
 @pytest.mark.parametrize("recurrent", [False, True])
