@@ -51,6 +51,8 @@ class Buffers(Record):
             "options": options,
         }
         vars(self.observation_space)["olgame"] = vars(self.action_space)["olgame"] = self.training
+        self.wrappers: dict[str, set[str]] = {}  # under "met", once it has been reset
+        vars(self.observation_space)["olgame_wrappers"] = self.wrappers
         self.columns: dict[str, int | slice] = {}
         width, parts = 0, encoding.info_parts(game, side)
         for name, form in parts:

@@ -20,6 +20,7 @@ from olgame.envs.rewards import MEASURE, checked_reward, hides_regret, payment
 from olgame.envs.seat_options import options_of
 from olgame.envs.seeds import Seeds
 from olgame.envs.specs import decoded
+from olgame.envs.unwrapping import wrappers_calling
 from olgame.errors import BadArguments, BadInput, NotPlaying
 from olgame.mixture import Mixture, flattened
 from olgame.names import as_player
@@ -223,6 +224,8 @@ class Matches:
         self.has_begun = False  # and so it stays, if a player raises
         for buffers in self.buffers:
             buffers.may_lack = 0  # until an autopilot takes the seat
+            if self.begun & (self.begun - 1) == 0:  # ever more rarely, since it may be wrapped after a reset
+                buffers.wrappers.setdefault("met", set()).update(wrappers_calling())
         for table in self._pool:
             table.require_same_globals()
         self.seeds.pass_on(which, self.episodes)

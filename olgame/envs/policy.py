@@ -123,8 +123,8 @@ class Policy(Universal, Learner, Adversary):
             Such as a PPO, A2C, DQN, SAC, TD3 or sb3-contrib's RecurrentPPO.
         env
             As in `from_env`, with `VecNormalize` and `VecFrameStack` too. By default the model's own.
-            A loaded model needs it if it was trained under wrappers that change observations or actions. One
-            that keeps the spaces as they are may leave no trace in the file, so its lack can go unnoticed.
+            A loaded model needs it if it was trained in other processes, or under wrappers that change
+            observations or actions.
         deterministic
             Whether it plays its likeliest action. Otherwise it draws one, with the match's seed.
         name

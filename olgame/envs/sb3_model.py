@@ -96,8 +96,13 @@ def _difference(model: Any, env: Any, setup: Setup) -> str | None:
 
 
 def _doubt(model: Any, env: Any, setup: Setup) -> str | None:
-    """Where the last observations of training, which a model saves, do not fit the set-up."""
+    """Where what a model saves of its training does not fit the set-up."""
     last, original = model._last_obs, model._last_original_obs
+    met = getattr(model.observation_space, "olgame_wrappers", {}).get("met")
+    if model.num_timesteps and met is None and env is None:
+        return "this model was trained in other processes, so its spaces do not know of any wrappers"
+    if lacking := sorted((met or set()) - {name.partition("(")[0] for name in setup.names}):
+        return f"this model was trained under {' and '.join(lacking)}"
     if "VecNormalize" in setup.names:
         return (
             "this model was trained without VecNormalize"

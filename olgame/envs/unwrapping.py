@@ -4,6 +4,7 @@ import gc
 import io
 import math
 import pickle
+import traceback
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -36,6 +37,9 @@ _PASSED_OVER = {
         AssertOutOfBoundsWrapper CaptureStdoutWrapper parallel_to_aec_wrapper""",
 }
 _BROADCASTING = wrappers.ClipAction, wrappers.RescaleAction, wrappers.RescaleObservation
+_OBSERVING = gymnasium.ObservationWrapper | VectorObservationWrapper
+_ACTING = gymnasium.ActionWrapper | VectorActionWrapper
+_CALLING = "reset", "step", "step_wait"
 _READER = "olgame_reader"
 
 
@@ -68,6 +72,26 @@ def training_of(*spaces: Any) -> dict[str, Any] | None:
     """How a seat was set up, if all these spaces are that seat's own."""
     first, *others = (getattr(space, "olgame", None) for space in spaces)
     return first if all(other == first for other in others) else None
+
+
+def wrappers_calling() -> set[str]:
+    """The wrappers among the callers that may change observations or actions. Nothing else leads to them."""
+    frames = (frame for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name in _CALLING)
+    return {type(layer).__name__ for f in frames if _may_change(layer := f.f_locals.get("self"))}
+
+
+def _may_change(layer: Any) -> bool:
+    if not (
+        isinstance(layer, gymnasium.Wrapper | gymnasium.vector.VectorWrapper) or is_a(layer, "VecEnvWrapper")
+    ):
+        return False
+    if is_a(layer, "VecNormalize"):
+        return bool(layer.norm_obs)
+    try:
+        _require_forwarding(layer)
+    except BadInput:
+        return True
+    return isinstance(layer, _OBSERVING | _ACTING)
 
 
 def setup_of(env: Any, agent: str | None = None) -> Setup:
@@ -136,10 +160,10 @@ def _around(layer: Any, inner: Setup) -> Setup:
             inner.observed(name, _normalise(layer, layer.venv, layer.clip_obs)) if layer.norm_obs else inner
         )
 
-    if isinstance(layer, gymnasium.ObservationWrapper | VectorObservationWrapper):
+    if isinstance(layer, _OBSERVING):
         _require_forwarding(layer, may_override=False)
         return inner.observed(name, *_own(layer, "observation", spaces_of(layer.env)[0], spaces_of(layer)[0]))
-    if isinstance(layer, gymnasium.ActionWrapper | VectorActionWrapper):
+    if isinstance(layer, _ACTING):
         _require_forwarding(layer, may_override=False)
         return inner.acted(name, *_own(layer, "action", spaces_of(layer)[1], spaces_of(layer.env)[1]))
     _require_forwarding(layer)

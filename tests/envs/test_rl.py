@@ -333,6 +333,10 @@ def test_a_loaded_model_needs_no_environment(algorithm, options, tmp_path):
     assert played(og.Policy.from_sb3(reloaded(model, tmp_path))) == evaluated(model)
 
 
+def halved(observation):
+    return observation / 2
+
+
 @pytest.mark.parametrize(
     ("algorithm", "make"),
     [
@@ -341,6 +345,8 @@ def test_a_loaded_model_needs_no_environment(algorithm, options, tmp_path):
         (PPO, lambda: VecFrameStack(single(), 2)),
         (PPO, lambda: single(wrap=lambda env: gym.wrappers.RescaleAction(env, *np.float32([-1, 1])))),
         (PPO, lambda: single(wrap=lambda env: gym.wrappers.TransformObservation(env, np.negative, None))),
+        (PPO, lambda: single(wrap=lambda env: gym.wrappers.TransformObservation(env, halved, None))),
+        (PPO, lambda: single(wrap=lambda env: gym.wrappers.TransformAction(env, np.flip, None))),
     ],
 )
 def test_a_loaded_model_needs_its_wrappers(algorithm, make, tmp_path):
