@@ -25,6 +25,7 @@ from olgame.native.memory import zeros
 from olgame.native.moves import (
     MAX_PARTS,
     NOT_NUMBERS,
+    borrowing,
     in_compiled_code,
     lend,
     number,
@@ -38,7 +39,7 @@ from olgame.native.moves import (
 from olgame.native.packages import is_installed, is_library, is_own, package_of, users_modules
 from olgame.native.receipts import has_passed, note_pass
 from olgame.native.records import Record, exported, record_class
-from olgame.native.structs import Field, address_of, borrowing, cast_like, clear
+from olgame.native.structs import Field, address_of, cast_like, clear
 from olgame.native.surroundings import Surroundings
 from olgame.native.written import Written
 

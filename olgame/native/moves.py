@@ -10,7 +10,7 @@ from numba.extending import intrinsic, overload
 from olgame.arrays import Vector
 from olgame.native.compiler import inlined
 from olgame.native.rewrites import INTRINSICS
-from olgame.native.structs import cast_like, typed_address
+from olgame.native.structs import as_borrowing, cast_like, typed_address
 
 NOT_NUMBERS = -1
 MAX_PARTS = 8  # of a move that is a tuple
@@ -52,7 +52,12 @@ def record_like(model: Any, address: Any) -> Any:
     return address
 
 
-INTRINSICS[record_at], INTRINSICS[record_like] = typed_address, cast_like
+def borrowing(player: Any) -> Any:
+    """The player, for any method but `reset`. Its arrays come without reference counts, if that is safe."""
+    return player
+
+
+INTRINSICS[record_at], INTRINSICS[record_like], INTRINSICS[borrowing] = typed_address, cast_like, as_borrowing
 
 
 def take(values: Any, buffer: Vector) -> tuple[int, Vector]:

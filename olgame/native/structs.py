@@ -229,8 +229,7 @@ def clear(typing_context: Any, struct: Any) -> Any:
 
 
 @intrinsic
-def borrowing(typing_context: Any, struct: Any) -> Any:
-    """The record, for any method but `reset`. Its arrays come without reference counts, if that is safe."""
+def as_borrowing(typing_context: Any, struct: Any) -> Any:
     return (struct.borrowing or struct)(struct), lambda context, builder, _, values: values[0]
 
 
