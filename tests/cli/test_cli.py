@@ -164,7 +164,7 @@ def test_the_lectures_fit_one_screen(olgame):
     done = olgame("tournament", "--lectures")
     lines = done.out.splitlines()
     assert len(lines) <= 24
-    rows = {line.split()[0]: line.split()[2] for line in lines if line}
+    rows = {words[0]: words[2] for words in map(str.split, lines) if len(words) == 5}
     assert [rows[name] for name in ("EWA", "RWM", "DProd", "Perceptron")] == [
         "18.150",
         "38.926",
