@@ -80,7 +80,7 @@ def ratios():
         game, nature = og.HedgeGame(n, rounds), Cycling(losses)
         for learner in everyone(game, "learner"):
             name, run = type(learner).__name__, in_olgame(game, learner, nature)
-            if name == "EWA":
+            if name in ("EWA", "BlumMansour"):  # that one holds n learners
                 continue
             ours, ewa = race(run, in_olgame(game, EWA(), nature))
             limit = None if name in PLAIN else 5
