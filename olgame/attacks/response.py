@@ -19,7 +19,7 @@ from olgame.attacks.search.candidates import best_few
 from olgame.attacks.search.polish import polish
 from olgame.attacks.sequences import MAX_KEPT, Columns
 from olgame.attacks.tactics import Tactics, Value, tactics_of
-from olgame.attacks.target import SEED, Finding, Target, Trials
+from olgame.attacks.target import SEED, UNSEARCHED, Finding, Target, Trials
 from olgame.catalogue import everyone
 from olgame.core import LEARNER, NATURE, Adversary, Game, Learner, Measure, compiled
 from olgame.core.casting import as_role, cast_for
@@ -33,7 +33,6 @@ from olgame.native import is_own
 from olgame.progress import Progress
 from olgame.text import figure, printable
 
-_UNSEARCHED = SEED - 1  # the seed on which the finalists meet a nature that draws
 _CONSTANTS = 32  # about as many constant moves are tried
 _ANSWERS = 3  # times that the best so far is replaced by an answer to the moves that it met
 _FINALISTS = 6
@@ -212,7 +211,7 @@ class _Nature:
         if self.fits and self.columns.spaces.keys() <= {*self.game.protocol.recorded, *self.columns.once}:
             found += self._polished(best_few(found), seed) + self._branching(seed)
         # The best of many owes some of its score to their draws.
-        best = best_few([self.scored(*one[1:3], _UNSEARCHED) for one in best_few(found, _FINALISTS)])[0]
+        best = best_few([self.scored(*one[1:3], UNSEARCHED) for one in best_few(found, _FINALISTS)])[0]
         if tried and best.score <= tried.score + tie_of(self.tactics, self.members[0], tried):
             return tried, "extreme"
         return best, None
@@ -253,7 +252,7 @@ class _Nature:
             tables, shares = [], []
             for member, share, kind in zip(self.members, self.shares, self.kinds, strict=True):
                 count = 1 if kind.is_repeatable else min(kind.repeats, most)
-                with Trials(self.target(member), start.adversary, _UNSEARCHED - 1 - attempt) as trials:
+                with Trials(self.target(member), start.adversary, UNSEARCHED - 1 - attempt) as trials:
                     (board := trials.table.board).keep_moves()
                     for repeat in range(count):
                         trials.play(repeat)

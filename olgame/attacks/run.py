@@ -212,9 +212,9 @@ def _best_found(
         if solved and is_whole
         else search(tactics, learner, budget, seed, solved, _ceiling(tactics, learner))
     )
-    return solved if solved and found.score <= solved.score + tie_of(
-        tactics, learner, found
-    ) else found, solved
+    if solved and found.score <= solved.score + tie_of(tactics, learner, found):
+        return solved, solved
+    return found, solved
 
 
 def _ceiling(tactics: Tactics, learner: Learner) -> float:

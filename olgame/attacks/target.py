@@ -24,6 +24,7 @@ from olgame.engine.repeats import run_in_turns
 from olgame.progress import Progress
 
 SEED = -1  # a match's seed is never negative, so the search cannot learn a match's draws
+UNSEARCHED = SEED - 1  # the seed on which the finalists meet an opponent that draws
 _REPEATS, _MOST_REPEATS = 8, 48  # to average over, for a learner that draws
 _PLAIN_ROUNDS, _POLICY_ROUNDS = 3000.0, 1000.0  # in one such average; Python affords no more
 _NOISE = 0.06  # the standard error of that average which will do, as a share of the score

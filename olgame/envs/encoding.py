@@ -18,7 +18,7 @@ from olgame.core.seat import Seat, Step
 from olgame.core.slots import Slot
 from olgame.core.spaces import BOUNDED, WHOLE, forgive, nearest
 from olgame.native import Record, record_at
-from olgame.numerics import assign, fill, softmin
+from olgame.numerics import assign, fill, normalise, softmin
 
 Observations = Annotated[NDArray[np.float32], Shape("float32", 2)]
 Parts = list[tuple[int, float, float]]
@@ -136,7 +136,7 @@ class Encoding(Record):
         for place in range(count):
             values = self.shown(place)
             for value in values:
-                out[at] = min(max(value, -_LARGEST), _LARGEST) if value == value else _mean_present(values)
+                out[at] = min(max(value, -_LARGEST), _LARGEST) if value == value else mean_present(values)
                 at += 1
         if self.recalls:
             self.put_own_moves(out, at)
@@ -164,6 +164,20 @@ class Encoding(Record):
             if slot.form != BOUNDED and not forgive(row, slot.form, slot.low, slot.high, False):
                 nearest(row, slot.form, slot.low, slot.high)
             start += len(row)
+
+    def decode_weights(self, step: Step) -> None:
+        """Its one move is the action, scaled to sum to 1. All zeros are uniform."""
+        # Plain loops: a vector loop over numbers that were just written one by one would wait for them.
+        weights, actions, row, mass = step.move(0).values, self.actions, self.row, 0.0
+        for i in range(len(weights)):
+            weights[i] = weight = min(max(actions[row, i], 0.0), 1.0)
+            mass += weight
+        if mass < 1e-300:
+            normalise(weights)
+        elif abs(mass - 1) > 1e-12:  # a distribution stays as it is, to the bit
+            scale = 1 / mass
+            for i in range(len(weights)):
+                weights[i] *= scale
 
     def decode_distribution(self, weights: Vector) -> None:
         action = self.actions[self.row]
@@ -213,7 +227,7 @@ def _serve(encoding: Any, seat: Seat, operation: int) -> None:
 
 
 @native.function()
-def _mean_present(values: Vector) -> float:
+def mean_present(values: Vector) -> float:
     mass, present = 0.0, 0
     for value in values:
         if value == value:

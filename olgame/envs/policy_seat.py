@@ -15,7 +15,9 @@ from olgame.core.seat import Seat, Step
 from olgame.core.turns import GAME
 from olgame.envs.buffers import Buffers
 from olgame.envs.driver import ASK, DRIVERS, GROW, REFIT, REFUSE, Driver, entry
+from olgame.envs.freezing import is_a
 from olgame.envs.seat_options import ACTIONS, OBSERVATIONS, options_of
+from olgame.envs.transforms import action_and_state
 from olgame.errors import BadInput, IllegalMove
 
 
@@ -266,24 +268,8 @@ class PolicyOccupant(Occupant):
         return np.concatenate(parts)[np.argsort(list(itertools.chain(*groups.values())))]
 
 
-def action_and_state(result: Any, is_recurrent: bool, name: str) -> tuple[Any, Any]:
-    """From what a policy's function returned."""
-    is_pair = isinstance(result, tuple) and len(result) == 2
-    if is_recurrent and not is_pair:
-        raise BadInput(f"{name} is recurrent, so it must return (action, state)")
-    action, state = result if is_recurrent or (is_pair and not np.isscalar(result[1])) else (result, None)
-    if state is not None and not is_recurrent:
-        raise BadInput(
-            f"{name} returned a state, which would be dropped. Pass recurrent=True, with "
-            "a function of (observation, state); or use Policy.from_sb3; or return the action alone"
-        )
-    # NumPy cannot read a PyTorch tensor that has a gradient, or is on another device.
-    return action.numpy(force=True) if hasattr(action, "requires_grad") else action, state
-
-
 def _reached(reach: Reach, class_name: str) -> list[Any]:
-    values = (value for _, value in reach.values.values())
-    return [value for value in values if any(cls.__name__ == class_name for cls in type(value).__mro__)]
+    return [value for _, value in reach.values.values() if is_a(value, class_name)]
 
 
 def refuse_forgetting(policy: Any, reach: Reach) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from olgame.envs.policy_seat import action_and_state
+from olgame.errors import BadInput
 
 Transform = Callable[[Any, Any], tuple[Any, Any]]
 
@@ -97,3 +97,18 @@ def wrapped(
         action = stack if policy.batched else stack[0]
     has_state = policy.recurrent or any(part is not None for part in kept)
     return action, (*kept, memory) if has_state else None
+
+
+def action_and_state(result: Any, is_recurrent: bool, name: str) -> tuple[Any, Any]:
+    """From what a policy's function returned."""
+    is_pair = isinstance(result, tuple) and len(result) == 2
+    if is_recurrent and not is_pair:
+        raise BadInput(f"{name} is recurrent, so it must return (action, state)")
+    action, state = result if is_recurrent or (is_pair and not np.isscalar(result[1])) else (result, None)
+    if state is not None and not is_recurrent:
+        raise BadInput(
+            f"{name} returned a state, which would be dropped. Pass recurrent=True, with "
+            "a function of (observation, state); or use Policy.from_sb3; or return the action alone"
+        )
+    # NumPy cannot read a PyTorch tensor that has a gradient, or is on another device.
+    return action.numpy(force=True) if hasattr(action, "requires_grad") else action, state

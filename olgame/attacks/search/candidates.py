@@ -13,13 +13,12 @@ from olgame.attacks.search.polish import polish
 from olgame.attacks.search.twins import quickened
 from olgame.attacks.search.waves import square_waves
 from olgame.attacks.sequences import MAX_KEPT, replay_of, replay_of_moves
-from olgame.attacks.target import SEED, Finding, Target, Trials, is_unseeded, pays
+from olgame.attacks.target import SEED, UNSEARCHED, Finding, Target, Trials, is_unseeded, pays
 from olgame.catalogue import everyone
 from olgame.core import NATURE, Adversary, Learner
 from olgame.progress import Progress
 
 _POLISHED = 3  # sequences
-_UNSEARCHED = SEED - 1  # the seed on which the finalists meet a learner that draws
 _RECORDED = -(2**62)  # one on which nothing is scored
 _PROOFS = "dynamic programming", "exhaustive search"
 _NEAR = 0.003  # a score this near its ceiling is only polished
@@ -88,7 +87,7 @@ def _findings(
 def _scored_afresh(target: Target, findings: list[Finding]) -> list[Finding]:
     """The best first, on new seeds: the best of many trials owes some of its score to their draws."""
     repeats = (4 if target.is_compiled else 1) * target.judging_repeats
-    scored = [one._replace(score=target.score(one.adversary, _UNSEARCHED, repeats)) for one in findings]
+    scored = [one._replace(score=target.score(one.adversary, UNSEARCHED, repeats)) for one in findings]
     return sorted(scored, key=lambda finding: -finding.score)
 
 

@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any
 
 from olgame import native
-from olgame.envs.encoding import Parts
+from olgame.envs.encoding import Parts, mean_present
 from olgame.games.hedge.encodings import GapsEncoding
 from olgame.numerics import add, assign
 
@@ -38,12 +38,9 @@ class ExpertsLearnerEncoding(GapsEncoding):
         n, out = len(self.memory), self.observations[self.row]
         advice = assign(self.infos[self.row, :n], self.shown(0))
         self.put_gaps_and_time(self.memory)
-        mass, present = 0.0, 0
-        for value in advice:
-            if not math.isnan(value):
-                mass, present = mass + value, present + 1
+        mean = mean_present(advice)
         for i in range(n):
-            out[n + 1 + i] = mass / present if math.isnan(advice[i]) else advice[i]
+            out[n + 1 + i] = mean if math.isnan(advice[i]) else advice[i]
 
 
 def _score(loss: Any, encoding: Any, n: int) -> None:

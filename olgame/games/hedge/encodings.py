@@ -10,7 +10,7 @@ from olgame.core.limits import flag
 from olgame.core.seat import Step
 from olgame.envs.encoding import Encoding, Parts
 from olgame.errors import BadInput
-from olgame.numerics import add, assign, fill, least, normalise, total
+from olgame.numerics import add, assign, fill, least, total
 
 MAX_DISCRETE = 20
 
@@ -33,17 +33,7 @@ class HedgeLearnerEncoding(GapsEncoding):
     """Its weights are normalised, and `memory` holds the totals."""
 
     def decode(self, step: Step) -> None:
-        # Plain loops: a vector loop over numbers that were just written one by one would wait for them.
-        weights, actions, row, mass = step.move(0).values, self.actions, self.row, 0.0
-        for i in range(len(weights)):
-            weights[i] = weight = min(max(actions[row, i], 0.0), 1.0)
-            mass += weight
-        if mass < 1e-300:
-            normalise(weights)
-        elif abs(mass - 1) > 1e-12:  # a distribution stays as it is, to the bit
-            scale = 1 / mass
-            for i in range(len(weights)):
-                weights[i] *= scale
+        self.decode_weights(step)
 
     def learn(self) -> None:
         add(self.memory, assign(self.infos[self.row], self.shown(0)))

@@ -33,12 +33,7 @@ class PortfolioLearnerEncoding(_MarketEncoding):
     """It first observes the last returns over their largest. Its action is scaled to sum to 1."""
 
     def decode(self, step: Step) -> None:
-        weights, mass = step.move(0).values, 0.0
-        for i in range(len(weights)):
-            weights[i] = min(max(self.actions[self.row, i], 0.0), 1.0)
-            mass += weights[i]
-        if abs(mass - 1) > 1e-12:  # a distribution stays as it is, to the bit
-            normalise(weights)
+        self.decode_weights(step)
 
     def learn(self) -> None:
         self.remember(self.shown(0))
